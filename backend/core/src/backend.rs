@@ -1,0 +1,106 @@
+//! The trait that a backend implements, and what it reports.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Profile, Program};
+
+/// What a result proves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Evidence {
+    /// The kernels ran on a GPU.
+    Hardware,
+    /// They ran in the built-in emulator.
+    Emulated,
+    /// They ran on a CPU, natively or under a software driver.
+    Cpu,
+    /// A driver accepted them, and nothing ran.
+    Compiled,
+    /// The results come from another tool's log.
+    Imported,
+}
+
+/// The device that a backend runs on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Device {
+    /// The name that `--device` takes, such as `emu:bmg` or `SYCL0`.
+    pub name: String,
+    /// What the driver calls it.
+    pub description: String,
+    /// The driver or library, with its version.
+    pub driver: String,
+    /// The family of backends, such as `Level Zero`, or ggml's registry name.
+    pub family: String,
+    /// The PCI device id, if it has one.
+    pub pci_id: Option<u32>,
+    /// Its memory in bytes, if known.
+    pub memory: Option<u64>,
+    /// What results from it prove.
+    pub evidence: Evidence,
+}
+
+/// Why a backend does not run a program. The text names a rule, with no sizes of the case in it,
+/// so that skips group by reason.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub String);
+
+/// A fault that the device itself noticed, such as a data race.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The kind of fault, the same in every case that shows it.
+    pub kind: String,
+    /// Where it happened.
+    pub detail: String,
+}
+
+/// What a backend observed while it ran a program.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Execution {
+    /// Faults that the device noticed.
+    pub findings: Vec<Finding>,
+    /// The kernels that ran, where the backend knows them.
+    pub kernels: Vec<String>,
+    /// Counts of API calls, instructions and the like.
+    pub counters: BTreeMap<String, u64>,
+    /// For each place that issues a barrier or a wait, whether it ordered anything.
+    pub waits: BTreeMap<String, bool>,
+    /// The time spent in the calls, transfers excluded. `None` on an emulated device.
+    pub compute_time: Option<Duration>,
+}
+
+/// Why a program that was claimed did not run to its end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunError {
+    /// The case exceeds the device, as only trying could show.
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
+    /// The backend returned an error.
+    #[error("{0}")]
+    Failed(String),
+    /// A kernel did not end.
+    #[error("{0}")]
+    Timeout(String),
+    /// The device is unusable, and this process has to be replaced.
+    #[error("{0}")]
+    DeviceLost(String),
+}
+
+/// Something that runs programs. It does no judging.
+pub trait Backend {
+    /// The device.
+    fn device(&self) -> &Device;
+
+    /// The freedoms that its arithmetic takes.
+    fn profile(&self) -> &Profile;
+
+    /// Whether it claims `program`. Runs no kernel.
+    fn supports(&mut self, program: &Program) -> Result<(), Unsupported>;
+
+    /// Runs a program that it claims. There is one slot for each transfer, already of its length.
+    /// The slot of a read-back that the buffer's type does not allow is left empty.
+    fn run(&mut self, program: &Program, slots: &mut [Vec<u8>]) -> Result<Execution, RunError>;
+}

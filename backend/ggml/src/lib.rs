@@ -1,0 +1,1 @@
+//! Runs programs on a ggml build through its public C API.

@@ -1,0 +1,1 @@
+//! Bindings to the Level Zero API, opened at run time.

@@ -1,0 +1,1 @@
+//! The Level Zero backend, its kernels and its supports-op table.

@@ -1,0 +1,1 @@
+//! A checking SPIR-V engine for OpenCL kernels.

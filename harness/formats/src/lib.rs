@@ -1,0 +1,1 @@
+//! Decodes and constructs the element and block formats of ggml.

@@ -1,0 +1,1 @@
+//! The YAML case language: loading, expansion and shrinking.

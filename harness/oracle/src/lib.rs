@@ -1,0 +1,1 @@
+//! Cases, ops, the reference and the judging of results.

@@ -1,0 +1,1 @@
+//! An op-conformance harness for Level Zero kernels and ggml backends.

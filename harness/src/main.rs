@@ -1,0 +1,3 @@
+//! The `opconform` command.
+
+fn main() {}
