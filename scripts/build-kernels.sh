@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Compiles OpenCL C to the SPIR-V that is committed beside it, and validates the result.
+#
+#   scripts/build-kernels.sh [FILE.cl...]           build these files, or every one in the tree
+#   scripts/build-kernels.sh --check [FILE.cl...]   fail if any committed module is stale
+#
+# A module is unoptimised and keeps its source lines, so that findings can name them. A line
+# `// build: WORD...` in the source changes that: `optimize` runs LLVM's scalar optimisations and
+# `no-lines` drops the source lines.
+#
+# Needs clang-15, llvm-15, llvm-spirv-15 and spirv-tools.
+set -euo pipefail
+
+# Plain -O2 yields integer widths and intrinsics that SPIR-V does not have.
+passes='always-inline,function(sroa,early-cse,simplifycfg),cgscc(inline,argpromotion)'
+passes+=',function(sroa,sccp,simplifycfg,loop-mssa(loop-rotate,licm,loop-unroll-full)'
+passes+=',sroa,early-cse,instsimplify,gvn,simplifycfg,adce),globaldce'
+
+# Compiles the source $1 to the module $2. Paths are relative so that the bytes are reproducible.
+compile() (
+    local flags=() options
+    cd "$(dirname "$1")"
+    options=" $(sed -n 's|^// build:||p' "${1##*/}" | tr -d '\r') "
+    [[ $options == *" no-lines "* ]] || flags+=(-gline-tables-only -fdebug-compilation-dir=.)
+    clang-15 -c -target spir64 -cl-std=CL3.0 -O2 -Wall -Werror -cl-kernel-arg-info "${flags[@]}" \
+        -emit-llvm -Xclang -disable-llvm-passes -Xclang -no-opaque-pointers "${1##*/}" -o "$scratch/k.bc"
+    if [[ $options == *" optimize "* ]]; then
+        opt-15 -opaque-pointers=0 -discard-value-names -passes="$passes" "$scratch/k.bc" -o "$scratch/k.bc"
+    fi
+    llvm-spirv-15 --spirv-max-version=1.2 --spirv-ext=+SPV_INTEL_subgroups "$scratch/k.bc" \
+        -o "$scratch/raw.spv"
+    # OpLine is all that findings need, and llvm-spirv-15's other debug information is invalid.
+    spirv-dis --raw-id "$scratch/raw.spv" |
+        grep -Ev 'OpExtInst .* Debug[A-Z]|"OpenCL.DebugInfo|OpModuleProcessed' |
+        spirv-as --target-env spv1.2 -o "$2" -
+    spirv-val "$2"
+)
+
+check=false
+if [ "${1:-}" = --check ]; then
+    check=true
+    shift
+fi
+sources=("$@")
+if [ $# -eq 0 ]; then
+    cd "$(dirname "$0")/.."
+    mapfile -t sources < <(git ls-files --cached --others --exclude-standard '*.cl')
+fi
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+stale=0
+for source in "${sources[@]}"; do
+    module=${source%.cl}.spv
+    compile "$source" "$scratch/k.spv"
+    if cmp -s "$scratch/k.spv" "$module"; then
+        continue
+    elif $check; then
+        echo "$module is stale: run scripts/build-kernels.sh $source" >&2
+        stale=1
+    else
+        cp "$scratch/k.spv" "$module"
+        echo "built $module"
+    fi
+done
+exit $stale
