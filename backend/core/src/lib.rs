@@ -10,6 +10,7 @@ mod precision;
 mod program;
 mod suggest;
 mod view;
+pub mod yaml;
 
 pub use backend::{Backend, Device, Evidence, Execution, Finding, RunError, Unsupported};
 pub use dtype::DType;
