@@ -9,15 +9,17 @@ use crate::MemoryError;
 pub(crate) struct Buffer {
     pub(crate) bytes: Vec<u8>,
     pub(crate) written: Written,
+    /// The bytes that kernels may touch.
+    pub(crate) window: Range<usize>,
+    /// The host's name for it.
+    pub(crate) label: Option<String>,
 }
 
 impl Buffer {
     pub(crate) fn new(size: u64) -> Result<Self, MemoryError> {
         let len = usize::try_from(size).map_err(|_| MemoryError::OutOfMemory(size))?;
-        Ok(Self {
-            bytes: zeroed(len)?,
-            written: Written { bits: zeroed(len / 64 + 2)?, prefix: 0 },
-        })
+        let written = Written { bits: zeroed(len / 64 + 2)?, prefix: 0 };
+        Ok(Self { bytes: zeroed(len)?, written, window: 0..len, label: None })
     }
 
     pub(crate) fn write(&mut self, offset: usize, bytes: &[u8]) {

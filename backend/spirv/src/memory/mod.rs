@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::MemoryError;
 use address::{TAGS, Tag};
-pub(crate) use buffer::{Buffer, zeroed};
+pub(crate) use buffer::Buffer;
 
 /// All allocations of one device. Their addresses mean nothing to the host, are aligned to any
 /// power of two that a caller could ask for, and lie terabytes apart.
@@ -49,6 +49,15 @@ impl Memory {
             }
             _ => Err(MemoryError::NotAllocated(address)),
         }
+    }
+
+    /// Confines kernels to one part of an allocation, and names it in findings, whose offsets then
+    /// count from `address`. Copies still reach the whole allocation.
+    pub fn declare(&mut self, address: u64, len: u64, label: &str) -> Result<(), MemoryError> {
+        let (buffer, range) = self.locate_mut(address, len)?;
+        buffer.window = range;
+        buffer.label = Some(label.into());
+        Ok(())
     }
 
     /// The addresses of the live allocation that `address` was derived from.
