@@ -1,1 +1,25 @@
 //! Cases, ops, the reference and the judging of results.
+//!
+//! [`check`] takes a [`Case`] through its whole way: lower it to a program, fill its inputs, run it
+//! on a backend, and compare what comes back with the reference. Each op is defined once, in `ops`.
+
+pub mod case;
+mod check;
+pub mod fill;
+mod judge;
+mod op;
+mod ops;
+mod param;
+pub mod reference;
+pub mod strided;
+mod trial;
+mod verdict;
+
+pub use case::{Case, Layout};
+pub use check::check;
+pub use fill::Fill;
+pub use judge::Expectation;
+pub use op::{InPlace, Inferred, Invalid, Op, Operands, Signature};
+pub use param::Param;
+pub use trial::{Slots, Trial};
+pub use verdict::{Failure, Mismatch, Outcome, Symptom, Verdict, WrongElement};

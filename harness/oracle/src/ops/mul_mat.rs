@@ -1,0 +1,172 @@
+//! The matrix product. `a` is [k, m, ...], `b` is [k, n, ...] and the result is [m, n, ...]. Each
+//! plane of `a` serves a run of neighbouring planes of `b`.
+
+use std::sync::{Mutex, PoisonError};
+
+use opconform_backend::{Format, View};
+use opconform_formats::exact_steps;
+
+use super::prelude::*;
+use crate::reference::{Activations, Operand, Product, Rounding, Spread};
+
+/// Asks for an f32 accumulator.
+pub const PREC: Param = Param::choice("prec", &[("default", 0), ("f32", 10)]);
+
+pub const OPS: &[Op] = &[Op {
+    name: "MUL_MAT",
+    operands: &["a", "b"],
+    params: &[PREC, Param::choice("hint", &[("none", 0), ("hadamard", 1)])],
+    in_place: InPlace::Never,
+    result,
+    fill,
+    reference,
+}];
+
+/// The largest weight of the usual exact fill of a float type, in steps of its grid.
+const FLOAT_STEPS: usize = 8;
+/// Elements in a panel of weights or of activations: as f64, a panel stays in the L2 cache.
+const PANEL: usize = 1 << 16;
+/// The fewest rows in a panel, for the GEMM's sake.
+const PANEL_ROWS: usize = 64;
+
+fn result(call: &Signature) -> Inferred {
+    let [a, b] = call.srcs.first();
+    require!(!a.dtype.is_integer() && !b.dtype.is_integer(), "the operands must not be integers");
+    require!(a.ne[0] == b.ne[0], "the rows of `a` and `b` must be equally long");
+    require!(tiles(&a.ne[2..], &b.ne[2..]), "dims 2 and 3 of `a` must divide those of `b`");
+    if call.params.choice("hint") == "hadamard" {
+        let is_hadamard = a.dtype == DType::F32 && a.ne[0] == a.ne[1] && a.ne[0].is_power_of_two();
+        require!(
+            is_hadamard,
+            "a Hadamard matrix is f32 and square, with a power of two as its size"
+        );
+    }
+    Ok((DType::F32, [a.ne[1], b.ne[1], b.ne[2], b.ne[3]]))
+}
+
+fn fill(request: &FillRequest) -> Recipe {
+    match request.srcs.first() {
+        [a] if request.operand == 1 => fill_activations(request, &a),
+        _ if request.params.choice("hint") == "hadamard" => Recipe::rows(|_, row, values| {
+            let size = (values.len() as f64).sqrt().recip();
+            for (column, value) in values.iter_mut().enumerate() {
+                *value = if (row.index[1] & column).count_ones().is_multiple_of(2) {
+                    size
+                } else {
+                    -size
+                };
+            }
+        }),
+        _ => fill_weights(request),
+    }
+}
+
+pub fn fill_weights(request: &FillRequest) -> Recipe {
+    match request.fill {
+        Fill::Integers if request.view.dtype.is_float() => request.like(Fill::Exact),
+        Fill::Large if request.view.dtype.is_float() => Recipe::uniform(0.5, 1.5),
+        Fill::Extreme if request.view.dtype.is_float() => Recipe::wide(request.view.dtype, 14),
+        Fill::Exact | Fill::Ternary | Fill::Integers | Fill::Extreme => request.usual(),
+        _ => request.like(Fill::Normal),
+    }
+}
+
+/// Activations to multiply by `weights`.
+pub fn fill_activations(request: &FillRequest, weights: &View) -> Recipe {
+    match request.fill {
+        Fill::Exact => sparse_signs(weights.dtype, request.seed),
+        // With ±127 in each block of 32, an 8-bit quantiser's step is exactly 1.
+        Fill::Integers => request.usual().then(|rng, _, values| {
+            values
+                .chunks_mut(32)
+                .for_each(|block| block[draw::below(rng, block.len())] = 127.0 * draw::sign(rng));
+        }),
+        // The weights are the extreme side.
+        Fill::Extreme => request.like(Fill::Ternary).map(|x| x / 1024.0),
+        _ => request.usual(),
+    }
+}
+
+/// ±1 in so few places that every partial sum fits an f16 accumulator; 8-bit activations hold them
+/// too. Each window of a row has one, at a place that moves on with each row and pass, so that
+/// every k is used. The last k is in every row, since a dropped tail is the commonest fault.
+fn sparse_signs(weights: DType, seed: u64) -> Recipe {
+    let steps = if weights.is_quantized() { exact_steps(weights) } else { FLOAT_STEPS };
+    let windows = (Rounding::F16.integers as usize / steps).max(2) - 1;
+    Recipe::rows(move |rng, row, values| {
+        let width = values.len().div_ceil(windows);
+        values.fill(0.0);
+        for (number, window) in values.chunks_mut(width).enumerate() {
+            let start = xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed) as u32;
+            window[(start as usize + row.number) % window.len()] = draw::sign(rng);
+        }
+        values[values.len() - 1] = draw::sign(rng);
+    })
+}
+
+fn reference(call: &Inputs, out: &Output) {
+    let [a, b] = call.srcs.first();
+    let ([_, n, b2, b3], [_, _, a2, a3]) = (b.ne, a.ne);
+    let (r2, r3) = (b2 / a2, b3 / a3);
+    let groups = (0..a2 * a3).map(|plane| {
+        let (i2, i3) = (plane % a2, plane / a2);
+        let columns = itertools::iproduct!(i3 * r3..(i3 + 1) * r3, i2 * r2..(i2 + 1) * r2, 0..n);
+        let columns =
+            columns.map(|(i3, i2, i1)| Column { from: [0, i1, i2, i3], to: [0, i1, i2, i3] });
+        Group { plane: [i2, i3], columns: columns.collect() }
+    });
+    multiply(call, out, [&a, &b], &groups.collect::<Vec<_>>());
+}
+
+/// One plane of weights, and all the activations that it multiplies.
+pub struct Group {
+    pub plane: [usize; 2],
+    pub columns: Vec<Column>,
+}
+
+/// A row of activations, and the row of the result that it gives.
+pub struct Column {
+    pub from: Shape,
+    pub to: Shape,
+}
+
+/// States the products of each group, and checks their errors' noise and bias as a whole.
+pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Group]) {
+    let wants_f32 = call.params.choice("prec") == "f32";
+    let accumulator = if wants_f32 { Format::F32 } else { call.precision.accumulator };
+    let product = Product::new(call.precision, a.dtype, accumulator);
+    let [k, m, ..] = a.ne;
+    let rows = (PANEL / k).max(PANEL_ROWS);
+    let spread = Mutex::new(Spread::default());
+
+    let mean_columns =
+        groups.iter().map(|group| group.columns.len()).sum::<usize>() / groups.len().max(1);
+    out.jobs(groups.len(), k * (m + mean_columns) + m * mean_columns, |group| {
+        let Group { plane: [i2, i3], columns } = &groups[group];
+        // So many activations at a time that decoding the weights again costs little.
+        for columns in columns.chunks(16 * rows) {
+            let activations: Activations =
+                product.activations(b, columns.iter().map(|column| column.from));
+            out.jobs(m.div_ceil(rows), rows * (k + columns.len()), |panel| {
+                let panel = panel * rows..m.min((panel + 1) * rows);
+                let weights = product.weights(a, panel.clone().map(|row| [0, row, *i2, *i3]));
+                let (mut got, mut errors) = (vec![0.0; panel.len()], Spread::default());
+                product.multiply(&weights, &activations, |column, expected, deviations| {
+                    let index = at_column(columns[column].to, panel.start);
+                    out.put(index, expected);
+                    if let Some(actual) = out.actual() {
+                        actual.values_into(index, &mut got);
+                        let elements = itertools::izip!(&got, expected, deviations);
+                        elements
+                            .for_each(|(&got, x, &deviation)| errors.add(got, x.value, deviation));
+                    }
+                });
+                let mut spread = spread.lock().unwrap_or_else(PoisonError::into_inner);
+                *spread = spread.merge(errors);
+            });
+        }
+    });
+    if let Some(failure) = spread.into_inner().unwrap_or_else(PoisonError::into_inner).failure() {
+        out.reject(failure);
+    }
+}

@@ -1,0 +1,80 @@
+//! Normalising each row.
+
+use super::prelude::*;
+
+pub const OPS: &[Op] = &[
+    norm("NORM", |call, out| each_row(call, out, standardize)),
+    norm("RMS_NORM", |call, out| {
+        each_row(call, out, |maths, row, eps| rescale(row, maths.rsqrt(mean_square(row) + eps)));
+    }),
+    norm("L2_NORM", |call, out| {
+        each_row(call, out, |maths, row, eps| {
+            rescale(row, 1.0 / maths.sqrt(Approx::dot(row, row)).max(eps))
+        });
+    }),
+];
+
+const fn norm(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
+    Op {
+        name,
+        operands: &["a"],
+        params: const { &[Param::float("eps", 1e-6)] },
+        in_place: InPlace::Allowed(&[0]),
+        result: |call| {
+            require!(call.params.float("eps") >= 0.0, "`eps` must not be negative");
+            call.like_first()
+        },
+        fill,
+        reference,
+    }
+}
+
+pub fn fill(request: &FillRequest) -> Recipe {
+    match request.fill {
+        // A row of ±2^e has exact sums however long it is, so one lost term shows.
+        Fill::Exact => Recipe::rows(|rng, _, values| {
+            let size = draw::pow2(draw::integer(rng, -3, 3) as i32);
+            values.fill_with(|| draw::sign(rng) * size);
+        }),
+        // Rows differ in mean and scale, so that one row's statistics do not suit another.
+        Fill::Normal => Recipe::rows(|rng, _, values| {
+            let (mean, deviation) = (draw::uniform(rng, -1.0, 1.0), draw::uniform(rng, 0.5, 4.0));
+            values.fill_with(|| deviation * (mean + draw::normal(rng)));
+        }),
+        _ => request.usual(),
+    }
+}
+
+fn each_row(
+    call: &Inputs,
+    out: &Output,
+    normalize: impl Fn(Maths, &mut [Approx], Approx) + Sync + Send,
+) {
+    let ([a], maths, eps) = (call.srcs.first(), call.maths(), call.scalar("eps"));
+    out.rows(|index| {
+        let mut row = a.row(index);
+        normalize(maths, &mut row, eps);
+        row
+    });
+}
+
+pub fn mean(values: &[Approx]) -> Approx {
+    values.iter().copied().sum::<Approx>() / values.len() as f64
+}
+
+pub fn mean_square(values: &[Approx]) -> Approx {
+    Approx::dot(values, values) / values.len() as f64
+}
+
+fn rescale(values: &mut [Approx], scale: Approx) {
+    values.iter_mut().for_each(|x| *x = *x * scale);
+}
+
+/// To mean 0 and variance 1. GPU kernels take the variance in one pass, as E[x^2] - E[x]^2, which
+/// cancels when the mean is large; the bound allows both ways.
+pub fn standardize(maths: Maths, values: &mut [Approx], eps: Approx) {
+    let mean = mean(values);
+    let one_pass = mean_square(values) - mean * mean;
+    values.iter_mut().for_each(|x| *x = *x - mean);
+    rescale(values, maths.rsqrt(mean_square(values).or(one_pass) + eps));
+}

@@ -1,0 +1,67 @@
+//! What the element-wise families share: activation functions, and arithmetic in f16.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
+
+use super::prelude::*;
+use crate::reference::{Rounding, UNIT};
+
+/// Evaluates a formula at a backend's precision.
+#[derive(Clone, Copy)]
+pub struct Pointwise {
+    maths: Maths,
+    in_half: bool,
+}
+
+impl Pointwise {
+    pub fn new(call: &Inputs, out: &Output) -> Self {
+        Self {
+            maths: call.maths(),
+            in_half: call.precision.half_arithmetic && out.dtype == DType::F16,
+        }
+    }
+
+    /// `f` of `x`. If every step may be in f16, the formula's own error grows by the ratio of the
+    /// unit round-offs, and a factor that leaves the normal range of f16 may become zero.
+    #[inline]
+    pub fn apply<const N: usize>(
+        self,
+        x: [Approx; N],
+        f: impl Fn(Maths, [Approx; N]) -> Approx,
+    ) -> Approx {
+        let y = f(self.maths, x);
+        if !self.in_half || y.error == 0.0 {
+            return y;
+        }
+        let own = f(Maths::HOST, x.map(|x| Approx::exact(x.value))).error;
+        let factors: f64 = x.iter().map(|x| 1.0 + x.magnitude()).product();
+        y.widen(own * Rounding::F16.unit / UNIT + factors / Rounding::F16.largest)
+    }
+}
+
+/// GELU by its tanh approximation.
+pub fn gelu(maths: Maths, x: Approx) -> Approx {
+    0.5 * x * (1.0 + maths.tanh(FRAC_2_PI.sqrt() * x * (1.0 + 0.044715 * x * x)))
+}
+
+pub fn gelu_erf(maths: Maths, x: Approx) -> Approx {
+    0.5 * x * (1.0 + maths.erf(x * FRAC_1_SQRT_2))
+}
+
+pub fn gelu_quick(maths: Maths, x: Approx) -> Approx {
+    x * maths.sigmoid(1.702 * x)
+}
+
+pub fn relu(x: Approx) -> Approx {
+    x.max(Approx::ZERO)
+}
+
+/// `f`, for a backend that may look it up in a table from f16 to f16.
+pub fn tabulated(
+    call: &Inputs,
+    f: fn(Maths, Approx) -> Approx,
+) -> impl Fn(Maths, Approx) -> Approx + use<> {
+    let table = call.precision.gelu_table;
+    let to_half =
+        move |x: Approx| if table { x.widen(Rounding::F16.error(x.magnitude())) } else { x };
+    move |maths, x| to_half(f(maths, to_half(x)))
+}

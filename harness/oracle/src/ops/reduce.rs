@@ -1,0 +1,58 @@
+//! Sums and means.
+
+use super::{norm::mean, prelude::*};
+
+pub const OPS: &[Op] = &[
+    reduction("SUM", |call| Ok((call.like_first()?.0, [1; 4])), sum),
+    reduction("SUM_ROWS", one_per_row, |call, out| {
+        each_row(call, out, |row| row.iter().copied().sum())
+    }),
+    reduction("MEAN", one_per_row, |call, out| each_row(call, out, mean)),
+    reduction("CUMSUM", |call| call.like_first(), cumsum),
+];
+
+const fn reduction(
+    name: &'static str,
+    result: fn(&Signature) -> Inferred,
+    reference: fn(&Inputs, &Output),
+) -> Op {
+    Op {
+        name,
+        operands: &["a"],
+        params: &[],
+        in_place: InPlace::Never,
+        result,
+        fill: |request| request.usual(),
+        reference,
+    }
+}
+
+fn one_per_row(call: &Signature) -> Inferred {
+    let (dtype, ne) = call.like_first()?;
+    Ok((dtype, at_column(ne, 1)))
+}
+
+fn each_row(call: &Inputs, out: &Output, reduce: impl Fn(&[Approx]) -> Approx + Sync + Send) {
+    let [a] = call.srcs.first();
+    out.elements(|index| reduce(&a.row(index)));
+}
+
+fn sum(call: &Inputs, out: &Output) {
+    let [a] = call.srcs.first();
+    out.elements(|_| crate::strided::rows(a.ne).flat_map(|index| a.row(index)).sum());
+}
+
+/// A parallel scan may get a prefix by subtracting from a longer one, so each prefix has the bound
+/// of the whole row's sum, twice.
+fn cumsum(call: &Inputs, out: &Output) {
+    let [a] = call.srcs.first();
+    out.rows(|index| {
+        let mut row = a.row(index);
+        let (error, mut value) = (2.0 * row.iter().copied().sum::<Approx>().error, 0.0);
+        for x in &mut row {
+            value += x.value;
+            *x = Approx { value, error };
+        }
+        row
+    });
+}

@@ -1,0 +1,158 @@
+//! The maths functions, with the ULP limits of OpenCL's full profile, which Level Zero inherits,
+//! or those of its relaxed maths, which Vulkan and CUDA's fast intrinsics meet.
+
+use std::f64::consts::PI;
+
+use opconform_backend::Maths as Tier;
+
+use super::{Approx, UNIT};
+
+/// The error of the native `sin`, `cos` and `tanh`.
+const NATIVE: f64 = 1.0 / 2048.0;
+/// The absolute error of the native logarithm near 1.
+const NATIVE_LOG: f64 = 8.0 * UNIT;
+/// `exp` has left the range of f32 well before this, and its bound stays finite up to it.
+const EXP_LIMIT: f64 = 200.0;
+
+/// The maths functions at one level of accuracy.
+#[derive(Clone, Copy, Debug)]
+pub struct Maths {
+    relaxed: bool,
+}
+
+impl Maths {
+    /// What the host's C library meets when it prepares a kernel's arguments.
+    pub const HOST: Self = Self { relaxed: false };
+
+    /// The functions of a tier.
+    pub fn new(tier: Tier) -> Self {
+        Self { relaxed: tier == Tier::Relaxed }
+    }
+
+    #[inline]
+    fn if_relaxed(self, error: f64) -> f64 {
+        if self.relaxed { error } else { 0.0 }
+    }
+
+    /// e to the `x`.
+    #[inline]
+    pub fn exp(self, x: Approx) -> Approx {
+        if x.value == f64::NEG_INFINITY {
+            return Approx::ZERO;
+        }
+        let limited = |x: f64| x.clamp(-EXP_LIMIT, EXP_LIMIT);
+        let y = carry(x, |x| limited(x).exp(), |y| y);
+        y.within_ulps(3.0 + self.if_relaxed(2.0 * limited(x.value).abs()))
+    }
+
+    /// The natural logarithm.
+    #[inline]
+    pub fn ln(self, x: Approx) -> Approx {
+        x.monotone(f64::ln).within_ulps(3.0).widen(self.if_relaxed(NATIVE_LOG))
+    }
+
+    /// The square root. Relaxed, it may be the reciprocal of `rsqrt`.
+    #[inline]
+    pub fn sqrt(self, x: Approx) -> Approx {
+        x.monotone(f64::sqrt).within_ulps(3.0 + self.if_relaxed(1.5))
+    }
+
+    /// 1 / sqrt(x), computed either way.
+    #[inline]
+    pub fn rsqrt(self, x: Approx) -> Approx {
+        1.0 / self.sqrt(x)
+    }
+
+    /// `base` to the `exponent`, for a positive base. Relaxed, it is exp2(exponent log2(base)).
+    pub fn pow(self, base: Approx, exponent: Approx) -> Approx {
+        let inherited = base.monotone(f64::ln).mul_unrounded(exponent).monotone(f64::exp).error;
+        let direct = Approx { value: base.value.powf(exponent.value), error: inherited };
+        let direct = direct.within_ulps(16.0);
+        if self.relaxed { direct.or(self.exp(self.ln(base) * exponent)) } else { direct }
+    }
+
+    /// The sine.
+    #[inline]
+    pub fn sin(self, x: Approx) -> Approx {
+        self.circular(x, x.value.sin())
+    }
+
+    /// The cosine.
+    #[inline]
+    pub fn cos(self, x: Approx) -> Approx {
+        self.circular(x, x.value.cos())
+    }
+
+    /// A native function reduces its argument in f32, which costs an ULP of the argument or two.
+    #[inline]
+    fn circular(self, x: Approx, value: f64) -> Approx {
+        let reduction = if x.magnitude() > PI { 4.0 * UNIT * x.magnitude() } else { 0.0 };
+        let error = x.error + self.if_relaxed(NATIVE + reduction);
+        Approx { value, error: error.min(2.0) }.within_ulps(4.0)
+    }
+
+    /// The hyperbolic tangent. Relaxed, it is native, or comes from `exp` and cancels near 0.
+    #[inline]
+    pub fn tanh(self, x: Approx) -> Approx {
+        let y = carry(x, f64::tanh, |y| 1.0 - y * y).within_ulps(5.0);
+        y.widen(self.if_relaxed(NATIVE * y.value.abs() + 16.0 * UNIT))
+    }
+
+    /// The error function. Relaxed, it is a polynomial with an absolute error.
+    #[inline]
+    pub fn erf(self, x: Approx) -> Approx {
+        x.monotone(libm::erf).within_ulps(16.0).widen(self.if_relaxed(32.0 * UNIT))
+    }
+
+    /// exp(x) - 1, computed either way.
+    #[inline]
+    pub fn exp_m1(self, x: Approx) -> Approx {
+        let subtracted = self.exp(x) - 1.0;
+        Approx { value: x.value.min(EXP_LIMIT).exp_m1(), ..subtracted }.within_ulps(3.0)
+    }
+
+    /// 1 / (1 + exp(-x)).
+    #[inline]
+    pub fn sigmoid(self, x: Approx) -> Approx {
+        1.0 / (1.0 + self.exp(-x))
+    }
+
+    /// x sigmoid(x).
+    #[inline]
+    pub fn silu(self, x: Approx) -> Approx {
+        x * self.sigmoid(x)
+    }
+
+    /// ln(1 + exp(x)), which past 20 is x to the precision of f32.
+    #[inline]
+    pub fn softplus(self, x: Approx) -> Approx {
+        if x.value > 20.0 { x.within_ulps(4.0) } else { self.ln(1.0 + self.exp(x)) }
+    }
+
+    /// The softmax of `logits`, in place. A sink takes part in the sum and has no output. With
+    /// nothing but -inf, the result is undefined.
+    pub fn softmax(self, logits: &mut [Approx], sink: Option<Approx>) {
+        // Any common shift cancels, so the backend's error in the maximum costs nothing.
+        let shift =
+            logits.iter().chain(&sink).map(|logit| logit.value).fold(f64::NEG_INFINITY, f64::max);
+        if shift == f64::NEG_INFINITY {
+            return logits.fill(Approx::ANY);
+        }
+        let term =
+            |logit: Approx| self.exp(logit.add_unrounded(Approx::exact(-shift)).within_ulps(0.5));
+        logits.iter_mut().for_each(|logit| *logit = term(*logit));
+        let scale = 1.0 / logits.iter().copied().chain(sink.map(term)).sum::<Approx>();
+        logits.iter_mut().for_each(|term| *term = *term * scale);
+    }
+}
+
+/// `x` through a rising function `f`, whose slope comes from its value and changes by at most a
+/// factor e^2d over a distance d. For a small error that saves two evaluations.
+#[inline]
+fn carry(x: Approx, f: impl Fn(f64) -> f64, slope: impl Fn(f64) -> f64) -> Approx {
+    if x.error > 0.01 {
+        return x.monotone(f);
+    }
+    let value = f(x.value);
+    Approx { value, error: slope(value) * x.error * 1.03 }
+}
