@@ -7,13 +7,6 @@
 use super::{ARITHMETIC, extremes, f16_error, largest};
 use crate::layout::Layout;
 
-/// How far storing moves a part's scale, if the block's greatest scale gets code `codes` and a
-/// code is off by at most `rounding`.
-fn storage_error(greatest: f64, codes: f64, rounding: f64) -> f64 {
-    let block_scale = greatest / codes;
-    rounding * block_scale + codes * f16_error(block_scale)
-}
-
 /// Levels from `-layout.largest` to `inner`, at most `gap` apart, under a scale of either sign.
 pub(super) fn signed(layout: &Layout, inner: f64, gap: f64, x: &[f64], bounds: &mut [f64]) {
     let outer = f64::from(layout.largest);
@@ -31,12 +24,16 @@ pub(super) fn signed(layout: &Layout, inner: f64, gap: f64, x: &[f64], bounds: &
     };
     let greatest = x.chunks(len).map(|x| interval(x).1).fold(0.0, f64::max);
     // The codes are lopsided too, so a scale on the clamped side is off by a whole code.
-    let stored = storage_error(greatest, layout.scale.largest_sub_scale().into(), 1.0);
+    let codes = f64::from(layout.scale.largest_sub_scale());
+    let code = greatest / codes;
+    // iq4_xs picks its levels before the block's scale is rounded, so that rounding moves them.
+    let moved = outer * codes * f16_error(code);
     for (x, bounds) in x.chunks(len).zip(bounds.chunks_mut(len)) {
         let (low, high) = interval(x);
-        let reach = inner * (low - stored).max(0.0);
+        let reach = inner * (low - code).max(0.0);
         for (bound, x) in bounds.iter_mut().zip(x) {
-            *bound = ((high + stored) * gap / 2.0).max(x.abs() - reach) + x.abs() * ARITHMETIC;
+            let distance = ((high + code) * gap / 2.0).max(x.abs() - reach);
+            *bound = distance + moved + x.abs() * ARITHMETIC;
         }
     }
 }
@@ -46,7 +43,8 @@ pub(super) fn signed(layout: &Layout, inner: f64, gap: f64, x: &[f64], bounds: &
 /// The search starts from the part's range, tries up to one level more or fewer across it, and
 /// refits by least squares weighted by magnitude. The weighted error gives no useful limit here, so
 /// this allows the refit a stated freedom instead: each end of the levels may move by one and a
-/// half steps, and by twice that if it carries less than half the weight of the other.
+/// half steps or a quarter of the range, whichever is less. The lighter end may move further, in
+/// inverse proportion to its weight.
 pub(super) fn affine(layout: &Layout, x: &[f64], bounds: &mut [f64]) {
     let outer = f64::from(layout.largest);
     let len = x.len() / layout.scale.fields.len();
@@ -54,10 +52,10 @@ pub(super) fn affine(layout: &Layout, x: &[f64], bounds: &mut [f64]) {
     let parts = || x.chunks(len).map(|x| Ends::new(x, outer));
     let greatest_step = parts().map(|ends| ends.step).fold(0.0, f64::max);
     let greatest_min = parts().map(|ends| ends.low_drift - ends.low).fold(0.0, f64::max);
-    let step_error = storage_error(greatest_step, codes, 0.5);
-    let min_error = storage_error(greatest_min, codes, 0.5);
+    let stored = |greatest: f64| greatest / codes / 2.0 + codes * f16_error(greatest / codes);
+    let (step_error, min_error) = (stored(greatest_step), stored(greatest_min));
     for ((x, bounds), ends) in x.chunks(len).zip(bounds.chunks_mut(len)).zip(parts()) {
-        let first = ends.low + ends.low_drift + min_error;
+        let first = (ends.low + ends.low_drift + min_error).min(0.0);
         let last = ends.high - ends.high_drift - min_error - outer * step_error;
         for (bound, x) in bounds.iter_mut().zip(x) {
             let beyond = (first - x).max(x - last);
@@ -80,9 +78,12 @@ impl Ends {
     fn new(x: &[f64], outer: f64) -> Self {
         let (min, high) = extremes(x);
         let low = min.min(0.0);
-        let step = (high - low) / outer;
-        let drift = |end: f64| step * if 2.0 * end.abs() < high.max(-low) { 3.0 } else { 1.5 };
+        let freedom = (high - low) * (1.5 / outer).min(0.25);
+        // A least-squares slope is a mean of the slopes between pairs, and elements on adjacent
+        // levels are up to two steps apart, or two and a half at the clamped end.
+        let step = 2.5 * (high - low) / outer;
+        let drift = |end: f64| (freedom * high.max(-low) / end.abs()).min(high - low);
         let (low_drift, high_drift) = (drift(low), drift(high));
-        Self { low, high, low_drift, high_drift, step: step + (low_drift + high_drift) / outer }
+        Self { low, high, low_drift, high_drift, step }
     }
 }

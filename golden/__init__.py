@@ -1,0 +1,1 @@
+"""Makes the golden vectors, from implementations that share no code with the harness."""
