@@ -3,5 +3,5 @@
 set -euo pipefail
 source .ci/lib.sh
 
-apt_install clang-15 llvm-15 llvm-spirv-15 spirv-tools
+apt_install clang-15 llvm-15 llvm-spirv-15 spirv-tools python3
 scripts/build-kernels.sh --check

@@ -1,0 +1,160 @@
+//! Running programs on one device. A case is one command list, with one wait at its end.
+
+#![expect(unsafe_code, reason = "lends memory to the device")]
+
+use std::{sync::Arc, time::Duration};
+
+use level_zero_sys::CallError;
+use opconform_backend::{BufferId, GUARD, Program, Step};
+
+use crate::{
+    cache::{KernelCache, Reach},
+    error::Failure,
+    hazards::Hazards,
+    pool::Pool,
+    staging::Staging,
+    table::{Argument, Launch},
+    ze::{Allocation, Commands, Context, Residence},
+};
+
+/// What lasts from one case to the next.
+pub struct Session {
+    commands: Commands,
+    kernels: KernelCache,
+    pool: Pool,
+    context: Arc<Context>,
+}
+
+/// The memory that one case lends to the device.
+#[derive(Default)]
+struct Loan {
+    /// By buffer.
+    buffers: Vec<Allocation>,
+    /// By transfer.
+    stagings: Vec<Staging>,
+}
+
+impl Session {
+    /// With nothing built or allocated yet.
+    pub fn new(context: &Arc<Context>) -> Result<Self, CallError> {
+        Ok(Self {
+            commands: Commands::new(context)?,
+            kernels: KernelCache::new(context),
+            pool: Pool::new(context),
+            context: Arc::clone(context),
+        })
+    }
+
+    /// Runs `program`, with one launch for each of its calls, and gives the time that those took.
+    pub fn run(
+        &mut self,
+        program: &Program,
+        launches: &[Launch<'_>],
+        slots: &mut [Vec<u8>],
+    ) -> Result<Option<Duration>, Failure> {
+        let mut loan = Loan::default();
+        let result = self
+            .borrow(program, slots, &mut loan)
+            .and_then(|()| self.record(program, launches, slots, &loan))
+            .and_then(|()| self.finish(program, slots, &mut loan));
+        let reset = self.commands.reset();
+        let pinned = loan.stagings.into_iter().filter_map(Staging::into_allocation);
+        self.pool.give_back(loan.buffers.into_iter().chain(pinned));
+        match (result, reset) {
+            (Err(Failure::Unusable(call)), _) => Err(Failure::Unusable(call)),
+            // A list that cannot be emptied would run its old commands on freed memory.
+            (_, Err(call)) => Err(Failure::Unusable(call)),
+            (result, Ok(())) => result,
+        }
+    }
+
+    fn borrow(
+        &mut self,
+        program: &Program,
+        slots: &[Vec<u8>],
+        loan: &mut Loan,
+    ) -> Result<(), Failure> {
+        for (index, buffer) in program.buffers.iter().enumerate() {
+            let allocation = self.pool.take(Residence::Device, buffer.image().len())?;
+            if let Some(inspector) = &self.context.inspector {
+                let tensor = program.tensors.iter().find(|it| it.buffer == BufferId(index));
+                let label = tensor.map_or("a buffer", |tensor| &tensor.name);
+                inspector.declare(allocation.address(GUARD), buffer.size, label);
+            }
+            loan.buffers.push(allocation);
+        }
+        for transfer in program.transfers() {
+            let slot = &slots[transfer.slot];
+            assert_eq!(slot.len(), transfer.range.len(), "a slot is as long as its transfer");
+            loan.stagings.push(Staging::new(transfer.memory, slot, &mut self.pool)?);
+        }
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        program: &Program,
+        launches: &[Launch<'_>],
+        slots: &mut [Vec<u8>],
+        loan: &Loan,
+    ) -> Result<(), Failure> {
+        let (mut hazards, mut launches) = (Hazards::default(), launches.iter());
+        for step in &program.steps {
+            if let Some(site) = hazards.admit(program, step) {
+                self.commands.barrier(&site)?;
+            }
+            match step {
+                Step::Upload(copy) | Step::ReadBack(copy) => {
+                    let host = loan.stagings[copy.slot].address(&mut slots[copy.slot]);
+                    let device = loan.buffers[copy.buffer.0].address(copy.range.start);
+                    let is_upload = matches!(step, Step::Upload(_));
+                    let (to, from) = if is_upload { (device, host) } else { (host, device) };
+                    // SAFETY: `run` holds the slots and the loan until the list has been reset.
+                    unsafe { self.commands.copy(to, from, copy.range.len()) }?;
+                }
+                Step::Call(_) => {
+                    let launch = launches.next().expect("there is a launch for each call");
+                    self.launch(launch, &loan.buffers)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, launch: &Launch<'_>, buffers: &[Allocation]) -> Result<(), Failure> {
+        let nearest_far = self.context.properties.largest_allocation.min(u32::MAX.into());
+        let is_far = |argument: &Argument| matches!(argument, Argument::Address(id, _) if buffers[id.0].size as u64 > nearest_far);
+        let reach = if launch.arguments.iter().any(is_far) { Reach::Far } else { Reach::Near };
+        let kernel = self.kernels.kernel(launch, reach)?;
+        kernel.set_group_size(launch.group_size)?;
+        for (index, argument) in (0..).zip(&launch.arguments) {
+            match argument {
+                Argument::Address(buffer, offset) => {
+                    let address = buffers[buffer.0].address(GUARD + offset);
+                    kernel.set_bytes(index, &address.expose_provenance().to_ne_bytes())
+                }
+                Argument::Null => kernel.set_size(index, size_of::<usize>()),
+                Argument::Local(bytes) => kernel.set_size(index, *bytes),
+                Argument::Bytes(bytes) => kernel.set_bytes(index, bytes),
+            }?;
+        }
+        // SAFETY: the cache never drops a kernel, and `run` holds the buffers.
+        Ok(unsafe { self.commands.launch(kernel, launch.group_count) }?)
+    }
+
+    fn finish(
+        &mut self,
+        program: &Program,
+        slots: &mut [Vec<u8>],
+        loan: &mut Loan,
+    ) -> Result<Option<Duration>, Failure> {
+        self.commands.submit()?;
+        self.commands.wait().map_err(Failure::Unusable)?;
+        for step in &program.steps {
+            if let Step::ReadBack(copy) = step {
+                loan.stagings[copy.slot].copy_to(&mut slots[copy.slot]);
+            }
+        }
+        Ok(self.commands.kernel_time()?)
+    }
+}
