@@ -47,12 +47,32 @@ entries:
     args: src0.view, dst.view, dst.elements, scale, bias
     <<: *unary
 
+  - op: CLAMP
+    args: src0.view, dst.view, dst.elements, min, max
+    <<: *unary
+
+  - op: LEAKY_RELU
+    args: src0.view, dst.view, dst.elements, slope
+    <<: *unary
+
+  - op: XIELU
+    args: src0.view, dst.view, dst.elements, alpha_n, alpha_p, beta, eps
+    <<: *unary
+
   - op: [REGLU, GEGLU, GEGLU_ERF, GEGLU_QUICK, SWIGLU]
     args: src0.view, src1.view, dst.view, dst.elements, swapped
     <<: &glu
       module: glu.spv
       types: { src0: float, src1: [float, none], dst: float }
       <<: *per_element
+
+  - op: SWIGLU_OAI
+    args: src0.view, src1.view, dst.view, dst.elements, swapped, alpha, limit
+    <<: *glu
+
+  - op: SWIGLU_CLAMP
+    args: src0.view, src1.view, dst.view, dst.elements, swapped, limit
+    <<: *glu
 
   - op: ROPE
     module: rope.spv
@@ -76,6 +96,22 @@ entries:
         # Whole sub-groups, with about four elements for each work-item.
         group_size: min(256, 16 * ceil(src0.ne0 / 64))
         group_count: src0.ne1, src0.ne2, src0.ne3
+
+  - op: [SUM_ROWS, MEAN]
+    args: src0.view, dst.view
+    <<: *norm
+
+  - op: ARGSORT
+    args: src0.view, dst.view, order
+    <<: &sort
+      module: sort.spv
+      types: { src0: f32, dst: i32 }
+      layout: { dst: unit-stride }
+      <<: *per_row
+
+  - op: TOP_K
+    args: src0.view, dst.view
+    <<: *sort
 
   - op: SOFT_MAX
     module: soft_max.spv
@@ -107,8 +143,8 @@ entries:
 
   - op: CPY
     module: quantize.spv
-    types: { src0: float, dst: &encodable [q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] }
     require: src0.ne0 % 32 == 0
+    types: { src0: float, dst: &encodable [q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] }
     args: src0.view, dst.view, dst.blocks
     group_size: 64
     group_count: ceil(dst.blocks / 4)

@@ -13,6 +13,14 @@
 
 INLINE float hard_sigmoid_of(float x) { return fmin(1.0f, fmax(0.0f, (x + 3.0f) / 6.0f)); }
 
+INLINE float softplus_of(float x) { return x > 20.0f ? x : log1p(exp(x)); }
+
+// The two slopes come before their softplus, as models store them.
+INLINE float xielu_of(float x, float alpha_n, float alpha_p, float beta, float eps) {
+    if (x > 0.0f) return softplus_of(alpha_p) * x * x + beta * x;
+    return (expm1(fmin(x, eps)) - x) * (beta + softplus_of(alpha_n)) + beta * x;
+}
+
 UNARY(abs, fabs(x))
 UNARY(neg, -x)
 UNARY(sgn, x > 0.0f ? 1.0f : x < 0.0f ? -1.0f : 0.0f)
@@ -29,12 +37,12 @@ UNARY(log, log(x))
 UNARY(sin, sin(x))
 UNARY(cos, cos(x))
 UNARY(tanh, tanh(x))
-UNARY(relu, relu_of(x))
+UNARY(relu, x > 0.0f ? x : 0.0f)
 UNARY(elu, x > 0.0f ? x : expm1(x))
 UNARY(sigmoid, sigmoid_of(x))
 UNARY(hardsigmoid, hard_sigmoid_of(x))
 UNARY(hardswish, x * hard_sigmoid_of(x))
-UNARY(softplus, x > 20.0f ? x : log1p(exp(x)))
+UNARY(softplus, softplus_of(x))
 UNARY(silu, silu_of(x))
 UNARY(gelu, gelu_of(x))
 UNARY(gelu_erf, gelu_erf_of(x))
@@ -42,3 +50,5 @@ UNARY(gelu_quick, gelu_quick_of(x))
 UNARY(scale, x * scale + bias, float scale, float bias)
 UNARY(clamp, fmax(fmin(x, high), low), float low, float high)
 UNARY(leaky_relu, x > 0.0f ? x : x * slope, float slope)
+UNARY(xielu, xielu_of(x, alpha_n, alpha_p, beta, eps), float alpha_n, float alpha_p, float beta,
+      float eps)

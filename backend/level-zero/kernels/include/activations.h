@@ -2,8 +2,6 @@
 #pragma once
 #include "tensor.h"
 
-INLINE float relu_of(float x) { return x > 0.0f ? x : 0.0f; }
-
 INLINE float sigmoid_of(float x) { return 1.0f / (1.0f + exp(-x)); }
 
 INLINE float silu_of(float x) { return x / (1.0f + exp(-x)); }
