@@ -1,1 +1,29 @@
-//! Runs programs on a ggml build through its public C API.
+//! Runs programs on a user's ggml build, loaded at run time and driven through its public C API.
+//!
+//! A program is first lowered to a `Plan`: a script of calls to ggml's builders, taken from the
+//! table in `ops`. A `Schedule` then gives each tensor an address and lists the copies and graphs.
+//! Both are plain data, which `execute` carries out and `emit` prints as C.
+
+mod backend;
+mod discover;
+mod emit;
+mod error;
+mod evidence;
+mod execute;
+mod ffi;
+mod ops;
+mod plan;
+mod pool;
+mod profile;
+mod schedule;
+mod script;
+mod version;
+mod window;
+
+pub use backend::{Ggml, devices, open};
+pub use emit::Expectation;
+pub use error::OpenError;
+
+/// Variables for the environment of a process that opens a build. Without this one, an uncaught
+/// C++ exception makes ggml start a debugger.
+pub const ENVIRONMENT: &[(&str, &str)] = &[("GGML_NO_BACKTRACE", "1")];

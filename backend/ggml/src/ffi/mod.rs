@@ -1,0 +1,13 @@
+//! ggml's C API, and owners for its handles.
+//!
+//! No struct of ggml's is read or written, since their layouts change between versions.
+
+mod api;
+mod device;
+mod library;
+mod memory;
+
+pub use api::{Api, Handle, Untyped};
+pub use device::{Device, Stream};
+pub use library::Library;
+pub use memory::{Buffer, BufferType, Context};

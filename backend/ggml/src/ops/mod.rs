@@ -1,0 +1,69 @@
+//! How each op is built with ggml's API: one entry per op, in one file per family.
+//!
+//! An entry turns a call's [`Operands`] into a [`Recipe`]: the builder with its arguments after
+//! the context, the layouts that the builder asserts, and any setters that follow. The types of the
+//! arguments have to match ggml.h, as described in `script`.
+
+mod elementwise;
+mod layouts;
+mod matmul;
+mod movement;
+mod operands;
+mod recipe;
+mod rope;
+mod rows;
+
+use opconform_backend::Unsupported;
+pub use operands::Operands;
+pub use recipe::Yields;
+use recipe::{Recipe, build};
+
+const FAMILIES: &[&[Mapping]] = &[
+    elementwise::OPS, // One per line, in alphabetical order.
+    matmul::OPS,
+    movement::OPS,
+    rope::OPS,
+    rows::OPS,
+];
+
+/// An entry of the table.
+pub struct Mapping {
+    /// The ops that it serves.
+    ops: &'static [&'static str],
+    /// What to call for one of them.
+    pub recipe: fn(&Operands) -> Recipe,
+    /// Whether the builder is handed a tensor that stands for the destination.
+    pub takes_dst: bool,
+}
+
+/// The entry for `ops`.
+const fn map(ops: &'static [&'static str], recipe: fn(&Operands) -> Recipe) -> Mapping {
+    Mapping { ops, recipe, takes_dst: false }
+}
+
+/// The entry for `ops`, whose recipe uses [`Operands::dst`].
+const fn map_with_dst(ops: &'static [&'static str], recipe: fn(&Operands) -> Recipe) -> Mapping {
+    Mapping { ops, recipe, takes_dst: true }
+}
+
+fn mappings() -> impl Iterator<Item = &'static Mapping> {
+    FAMILIES.iter().copied().flatten()
+}
+
+/// The entry for `op`.
+pub fn find(op: &str) -> Result<&'static Mapping, Unsupported> {
+    mappings()
+        .find(|mapping| mapping.ops.contains(&op))
+        .ok_or_else(|| Unsupported(format!("{op} has no mapping to ggml")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_op_is_mapped_twice() {
+        let mut seen = std::collections::HashSet::new();
+        for op in super::mappings().flat_map(|mapping| mapping.ops) {
+            assert!(seen.insert(op), "{op}");
+        }
+    }
+}

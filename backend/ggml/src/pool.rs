@@ -1,0 +1,47 @@
+//! Keeps backend buffers from one case to the next, since allocating and first touching them
+//! costs more than most kernels.
+
+use opconform_backend::{Unsupported, Usage};
+
+use crate::ffi::{Buffer, BufferType};
+
+/// Smaller requests are rounded up to this, so that one buffer serves nearly every case.
+const SMALLEST: usize = 4 << 20;
+/// Larger buffers are allocated to size, and freed after use.
+const LARGEST_KEPT: usize = 256 << 20;
+
+/// The buffers that are not in use.
+#[derive(Default)]
+pub struct Pool {
+    idle: Vec<(Usage, Buffer)>,
+}
+
+impl Pool {
+    /// A buffer of at least `size` bytes.
+    pub fn take(
+        &mut self,
+        kind: &BufferType,
+        usage: Usage,
+        size: usize,
+    ) -> Result<Buffer, Unsupported> {
+        let is_alike = |idle: &(Usage, Buffer)| idle.0 == usage && idle.1.kind == *kind;
+        if let Some(index) = self.idle.iter().position(is_alike) {
+            let (_, buffer) = self.idle.swap_remove(index);
+            if buffer.size >= size {
+                return Ok(buffer);
+            }
+        }
+        let roomy = size.max(SMALLEST).next_power_of_two();
+        let size = if roomy <= LARGEST_KEPT.min(kind.max_size) { roomy } else { size };
+        kind.allocate(size, usage)
+            .ok_or_else(|| Unsupported("the device cannot allocate this much memory".to_owned()))
+    }
+
+    /// Takes back a buffer whose tensors are no longer used.
+    pub fn give_back(&mut self, usage: Usage, mut buffer: Buffer) {
+        if buffer.size <= LARGEST_KEPT {
+            buffer.reset();
+            self.idle.push((usage, buffer));
+        }
+    }
+}
