@@ -137,7 +137,9 @@ impl<'p> Plan<'p> {
         let recipe = (mapping.recipe)(&operands).resolve(&operands)?;
 
         let result = match recipe.yields {
-            Yields::Fresh if dst.view.is_contiguous() && dst.view.offset % ALIGNMENT == 0 => {
+            Yields::Fresh
+                if dst.view.is_contiguous() && dst.view.offset.is_multiple_of(ALIGNMENT) =>
+            {
                 self.add_owner(recipe.builder, dst.buffer, &dst.view)
             }
             Yields::Fresh => {
