@@ -15,7 +15,7 @@ pub const OPS: &[Mapping] = &[
     map(&["ADD", "SUB", "MUL", "DIV"], |c| build(c.namesake(), (c.src(0), c.src(1)))),
     map(&["SQR", "SQRT", "LOG", "SIN", "COS"], |c| build(c.namesake(), (c.src(0),))),
     map(UNARY, |c| {
-        let layout = if c.since(Version(0, 9, 6)) { Layout::PackedRows } else { Layout::EvenRows };
+        let layout = if c.since(Version(0, 9, 7)) { Layout::PackedRows } else { Layout::EvenRows };
         build(c.namesake(), (c.src(0),)).needs(layout, &[0])
     }),
     map(&["SCALE"], |c| {
@@ -44,6 +44,7 @@ pub const OPS: &[Mapping] = &[
     }),
     map(&["SWIGLU_CLAMP"], |c| {
         build("ggml_swiglu_clamp", (c.src(0), c.src(1), c.float("limit")))
+            .only_if(!c.flag("swapped"), "ggml_swiglu_clamp has no swapped form")
             .needs(Layout::EvenRows, &[0, 1])
     }),
 ];
@@ -52,7 +53,6 @@ fn gated(c: &Operands) -> Recipe {
     let (name, swapped) = (c.namesake(), c.flag("swapped"));
     let recipe = if c.has(1) {
         build(name + "_split", (c.src(0), c.src(1)))
-            .only_if(!swapped, "ggml swaps only the halves of a single operand")
     } else {
         build(if swapped { name + "_swapped" } else { name }, (c.src(0),))
     };

@@ -5,7 +5,10 @@ use super::{Mapping, Operands, Recipe, build, map};
 /// The bit of the mode that says that positions come in sections, `GGML_ROPE_TYPE_MROPE`.
 const SECTIONED: i32 = 8;
 
-pub const OPS: &[Mapping] = &[map(&["ROPE"], |c| rope(c, "ggml_rope_ext", "ggml_rope_multi"))];
+pub const OPS: &[Mapping] = &[
+    map(&["ROPE"], |c| rope(c, "ggml_rope_ext", "ggml_rope_multi")),
+    map(&["ROPE_BACK"], |c| rope(c, "ggml_rope_ext_back", "ggml_rope_multi_back")),
+];
 
 fn rope(c: &Operands, plain: &'static str, sectioned: &'static str) -> Recipe {
     let [a, pos, factors] = [0, 1, 2].map(|index| c.src(index));
