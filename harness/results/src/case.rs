@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt, ops::Index};
 
 use itertools::Itertools;
+use opconform_oracle::Mismatch;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
@@ -108,6 +109,9 @@ pub struct CaseResult {
     /// The largest error as a share of its bound. Left out when it is not finite.
     #[serde(default, skip_serializing_if = "is_not_finite")]
     pub error_ratio: Option<f32>,
+    /// Where the wrong elements lie, and the worst of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Box<Mismatch>>,
     /// The kernels that ran or were compiled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<String>,
@@ -136,6 +140,7 @@ impl CaseResult {
             types: Vec::new(),
             layouts: Vec::new(),
             error_ratio: None,
+            mismatch: None,
             kernels: Vec::new(),
             counters: BTreeMap::new(),
             timing: None,
@@ -174,6 +179,11 @@ impl CaseResult {
     pub fn reason(&self) -> &str {
         self.reason.as_deref().unwrap_or_default()
     }
+
+    /// The operands' types in a few words, each once.
+    pub fn type_label(&self) -> String {
+        self.types.iter().unique().join(" ")
+    }
 }
 
 /// Failures that share a cause, with the smallest case that shows it.
@@ -191,6 +201,9 @@ pub struct Finding {
     pub reason: String,
     /// The command that runs it, quoted for a shell.
     pub replay: String,
+    /// Where its wrong elements lie, and the worst of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Box<Mismatch>>,
 }
 
 /// The number of cases with each outcome.

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use itertools::Itertools;
 use opconform_backend::{Device, Evidence, Profile};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -182,6 +183,36 @@ impl Header {
             plan: None,
             profile: None,
         }
+    }
+
+    /// What the results prove and what they do not, in a sentence.
+    pub fn caveat(&self) -> &'static str {
+        match self.evidence {
+            _ if self.mode == Mode::Support && self.evidence != Evidence::Compiled => {
+                "Claimed support only: no kernel ran."
+            }
+            Evidence::Hardware => "Measured on hardware.",
+            Evidence::Emulated => "Emulated, not measured on hardware.",
+            Evidence::Cpu => "Run on a CPU, not on a GPU.",
+            Evidence::Compiled => "Compiled by the driver, not run and not measured on hardware.",
+            Evidence::Imported => "Imported: judged by another tool, with its tolerances.",
+        }
+    }
+
+    /// Which cases were selected, in a few words.
+    pub fn scope(&self) -> String {
+        let Selection { ops, params, cases, rerun } = &self.selection;
+        let list = |items: &[String]| Some(items.join(", ")).filter(|list| !list.is_empty());
+        let parts = [
+            ("mode", Some(self.mode.to_string())),
+            ("suite", self.suite.clone()),
+            ("seed", self.seed.map(|seed| seed.to_string())),
+            ("cases from", list(cases).or(rerun.clone())),
+            ("ops", list(ops)),
+            ("matching", params.clone()),
+            ("shard", self.shard.map(String::from)),
+        ];
+        parts.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value?))).join(", ")
     }
 
     /// The first thing, the shard apart, that makes `other` a different run, in words.

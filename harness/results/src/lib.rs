@@ -3,14 +3,24 @@
 //! A run is a [`Header`], one [`CaseResult`] for each case, its [`Finding`]s and a closing line.
 //! [`output`] writes those as they come, and [`Run`] reads them back.
 
+pub mod atomic;
 mod case;
+mod diff;
 mod error;
+pub mod gate;
 mod header;
+mod import;
 mod lines;
+mod merge;
 pub mod output;
 mod run;
+pub mod summary;
+mod text;
 
 pub use case::{CaseResult, Finding, Outcome, Status, Tally, Timing};
+pub use diff::Diff;
 pub use error::FileError;
 pub use header::{FORMAT_VERSION, Header, Mode, Plan, Selection, Shard};
+pub use import::{Imported, import};
+pub use merge::{MergeError, merge};
 pub use run::{Reader, Record, Run};

@@ -1,6 +1,10 @@
 //! Reading a result file, as a stream or whole. A file that was cut off reads as incomplete.
 
-use std::{collections::HashMap, io, path::Path};
+use std::{
+    collections::{BTreeMap, HashMap},
+    io,
+    path::Path,
+};
 
 use serde::{Deserialize, de::IgnoredAny};
 use xxhash_rust::xxh3::xxh3_128;
@@ -173,6 +177,13 @@ impl Run {
     /// The number of cases with each outcome.
     pub fn tally(&self) -> Tally {
         self.cases.iter().collect()
+    }
+
+    /// The cases of each op.
+    pub fn cases_by_op(&self) -> BTreeMap<&str, Vec<&CaseResult>> {
+        let mut by_op: BTreeMap<&str, Vec<&CaseResult>> = BTreeMap::new();
+        self.cases.iter().for_each(|case| by_op.entry(&case.op).or_default().push(case));
+        by_op
     }
 
     /// Sends everything but the header to `sink`, and finishes it.
