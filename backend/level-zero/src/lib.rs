@@ -8,7 +8,6 @@ mod cache;
 mod error;
 mod hazards;
 mod machine;
-mod pending;
 mod pool;
 mod select;
 mod session;

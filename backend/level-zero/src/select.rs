@@ -9,7 +9,6 @@ use crate::{
     LevelZero, OpenError, Table,
     backend::describe,
     machine::{self, Expectation, NO_GPU},
-    pending as opconform_emulator,
     ze::{Context, Gpu},
 };
 
