@@ -42,8 +42,9 @@ pub enum InPlace {
     Never,
     /// It may lie over any of these operands that has the result's type and shape.
     Allowed(&'static [usize]),
-    /// The op updates this operand, and the result is that operand.
-    Always(usize),
+    /// The op updates these operands, and the result is the first of them. The reference is called
+    /// once for each.
+    Always(&'static [usize]),
 }
 
 impl InPlace {
@@ -52,7 +53,7 @@ impl InPlace {
         match self {
             Self::Never => false,
             Self::Allowed(operands) => operands.contains(&operand),
-            Self::Always(updated) => updated == operand,
+            Self::Always(updated) => updated[0] == operand,
         }
     }
 }
@@ -77,6 +78,24 @@ pub struct Op {
 }
 
 impl Op {
+    /// An op with no parameters, that is never in place and has the usual fills.
+    pub(crate) const fn new(
+        name: &'static str,
+        operands: &'static [&'static str],
+        result: fn(&Signature) -> Inferred,
+        reference: fn(&Inputs, &Output),
+    ) -> Self {
+        Self {
+            name,
+            operands,
+            params: &[],
+            in_place: InPlace::Never,
+            result,
+            fill: |request| request.usual(),
+            reference,
+        }
+    }
+
     /// The op called `name`, in any letter case.
     pub fn named(name: &str) -> Result<&'static Self, UnknownName> {
         UnknownName::find("op", name, Self::all().map(|op| (op.name, op)))
@@ -166,6 +185,17 @@ impl Signature<'_> {
     pub fn require_floats(&self) -> Result<(), Invalid> {
         let all_floats = self.srcs.0.iter().flatten().all(|src| src.dtype.is_float());
         require!(all_floats, "the operands must be of a floating-point type");
+        Ok(())
+    }
+
+    /// Requires each operand in turn, if it is there, to have the shape given for it.
+    pub fn require_shapes(&self, shapes: &[Shape]) -> Result<(), Invalid> {
+        for (number, (src, ne)) in self.srcs.0.iter().zip(shapes).enumerate() {
+            require!(
+                src.is_none_or(|src| src.ne == *ne),
+                "operand {number} must have shape {ne:?}"
+            );
+        }
         Ok(())
     }
 

@@ -88,7 +88,7 @@ pub(super) fn check_permutation(dims: [usize; 4]) -> Result<(), Invalid> {
 }
 
 /// Whether no two elements of a view share bytes, by a test that nested layouts all pass.
-pub(super) fn is_injective(view: &View) -> bool {
+pub(crate) fn is_injective(view: &View) -> bool {
     let mut dims: Vec<_> = view.nb.into_iter().zip(view.blocks()).filter(|dim| dim.1 > 1).collect();
     dims.sort_unstable();
     let mut reach = view.dtype.block_bytes();

@@ -23,7 +23,7 @@ impl<'a> Liveness<'a> {
                     let memory = match (&used.dst, used.op.in_place) {
                         (Destination::Over(target), _) => owner(target),
                         (_, InPlace::Always(src)) => {
-                            owner(used.srcs[src].as_ref().unwrap_or(&used.name))
+                            owner(used.srcs[src[0]].as_ref().unwrap_or(&used.name))
                         }
                         _ => &used.name,
                     };

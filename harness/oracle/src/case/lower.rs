@@ -129,9 +129,9 @@ impl Lowering<'_> {
     ) -> Result<TensorId, Invalid> {
         let program = &self.tensors.program;
         let target = match (&used.dst, used.op.in_place) {
-            (dst, InPlace::Always(operand)) => {
+            (dst, InPlace::Always(updated)) => {
                 require!(*dst == Destination::default(), "the result is always in place");
-                srcs[operand]
+                srcs[updated[0]]
             }
             (Destination::Over(name), _) => Some(self.tensors.named(name)?),
             (Destination::Fresh { .. }, _) => None,

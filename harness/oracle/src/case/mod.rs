@@ -12,6 +12,7 @@ mod tensors;
 
 use opconform_backend::{DType, HostMemory, Params, Shape, Usage};
 
+pub(crate) use layout::is_injective;
 pub use layout::{Layout, MAX_TENSOR_BYTES};
 pub(crate) use parse::list;
 

@@ -10,10 +10,10 @@ mod pattern;
 
 pub(crate) use compare::Comparison;
 use memory::Memory;
-use opconform_backend::{BufferId, Call, GUARD, Precision, Program, Step, TensorId};
+use opconform_backend::{BufferId, Call, GUARD, Precision, Program, Step, Tensor, TensorId};
 
 use crate::{
-    Case, Failure, Op, Operands, Symptom,
+    Case, Failure, InPlace, Op, Operands, Symptom,
     reference::{Approx, Inputs, Output},
 };
 
@@ -26,6 +26,15 @@ pub struct Expectation {
     pub slot: usize,
     /// Its elements in index order. The bounds include the rounding to the tensor's type.
     pub elements: Vec<Approx>,
+}
+
+/// What the reference made of one tensor that a call writes.
+struct Judged {
+    /// The slot with which it was compared, if it was.
+    slot: Option<usize>,
+    /// Its elements, if they are needed later.
+    results: Option<Vec<Approx>>,
+    closeness: Result<f64, Failure>,
 }
 
 pub(crate) struct Judge<'a> {
@@ -87,10 +96,42 @@ impl<'a> Judge<'a> {
     }
 
     fn call(&mut self, call: &Call, op: &Op, later: &[Step]) -> Result<(), Failure> {
-        let (program, dst) = (self.program, &self.program[call.dst]);
+        let mut targets = vec![call.dst];
+        if let InPlace::Always([_, also_updated @ ..]) = op.in_place {
+            targets.extend(also_updated.iter().filter_map(|&operand| call.srcs[operand]));
+        }
+        // Every target is worked out from the old contents before any of them changes.
+        let judged = targets
+            .iter()
+            .enumerate()
+            .map(|(number, &id)| self.target(call, op, number, id, later));
+        let judged = judged.collect::<Result<Vec<_>, _>>()?;
+        let mut verdict = Ok(());
+        for (tensor, Judged { slot, results, closeness }) in targets.into_iter().zip(judged) {
+            let Tensor { buffer, view, .. } = self.program[tensor];
+            self.memory[buffer.0].write(view, results.as_deref());
+            if let (Some(all), Some(slot), Some(elements)) = (&mut self.expectations, slot, results)
+            {
+                all.push(Expectation { tensor, slot, elements });
+            }
+            verdict = verdict
+                .and(closeness.map(|closeness| self.closeness = self.closeness.max(closeness)));
+        }
+        verdict
+    }
+
+    /// Runs the reference for one tensor that a call writes.
+    fn target(
+        &self,
+        call: &Call,
+        op: &Op,
+        updated: usize,
+        id: TensorId,
+        later: &[Step],
+    ) -> Result<Judged, Failure> {
+        let (program, dst, precision) = (self.program, &self.program[id], self.precision);
         let (read_by_op, read_back) = self.future(dst.buffer, later);
         let slot = read_back.filter(|_| call.observed);
-        let before = self.memory[dst.buffer.0].payload();
         let comparison = slot.map(|slot| {
             let unreadable = || {
                 Failure::new(
@@ -99,27 +140,30 @@ impl<'a> Judge<'a> {
                 )
             };
             let actual = self.slots[slot].get(GUARD..).ok_or_else(unreadable)?;
-            Ok(Comparison::new(dst, actual, before, self.precision.flush_to_zero))
+            Ok(Comparison::new(
+                dst,
+                actual,
+                self.memory[dst.buffer.0].payload(),
+                precision.flush_to_zero,
+            ))
         });
         let comparison = comparison.transpose()?;
 
         let operand = |src: TensorId| {
             let operand = self.memory[program[src].buffer.0].operand(program[src].view);
-            operand.flushing(self.precision.flush_to_zero)
+            operand.flushing(precision.flush_to_zero)
         };
         let srcs = Operands(call.srcs.iter().map(|src| src.map(operand)).collect());
-        let wanted = slot.filter(|_| self.expectations.is_some());
-        let output = Output::new(&dst.view, comparison.as_ref(), read_by_op || wanted.is_some());
-        (op.reference)(&Inputs { srcs, params: &call.params, precision: self.precision }, &output);
+        let output =
+            Output::new(&dst.view, comparison.as_ref(), read_by_op || self.expectations.is_some());
+        (op.reference)(&Inputs { srcs, params: &call.params, precision, updated }, &output);
         let (results, rejection) = output.finish();
         let closeness = comparison.map_or(Ok(0.0), Comparison::finish);
-
-        self.memory[dst.buffer.0].write(dst.view, results.as_deref().filter(|_| read_by_op));
-        if let (Some(all), Some(slot), Some(elements)) = (&mut self.expectations, wanted, results) {
-            all.push(Expectation { tensor: call.dst, slot, elements });
-        }
-        self.closeness = self.closeness.max(closeness?);
-        rejection.map_or(Ok(()), Err)
+        Ok(Judged {
+            slot,
+            results,
+            closeness: closeness.and_then(|closeness| rejection.map_or(Ok(closeness), Err)),
+        })
     }
 
     /// Up to the next transfer of `buffer`: whether an op reads the buffer, and that transfer's

@@ -70,24 +70,18 @@ pub fn fill_moved(request: &FillRequest) -> Recipe {
 /// Elements keep their position in index order.
 fn copy_in_order(call: &Inputs, out: &Output) {
     let [a] = call.srcs.first();
-    out.each_run(|index, len| {
-        let start = position(out.ne, index);
-        in_pieces(index, len, |index, done, left| {
-            let from = if a.ne == out.ne { index } else { element_index(a.ne, start + done) };
-            let len = left.min(a.ne[0] - from[0]);
-            out.copy(index, &a, from, len);
-            len
-        });
+    out.pieces(|index, most| {
+        let from =
+            if a.ne == out.ne { index } else { element_index(a.ne, position(out.ne, index)) };
+        copy_piece(out, index, &a, from, most)
     });
 }
 
-/// Covers a run with pieces. `piece` gets an index and the elements done and left, and says how
-/// many it took.
-fn in_pieces(index: Shape, len: usize, piece: impl Fn(Shape, usize, usize) -> usize) {
-    let mut done = 0;
-    while done < len {
-        done += piece(at_column(index, index[0] + done), done, len - done);
-    }
+/// Copies up to `most` elements, as far as the row of `src` goes, and says how many.
+pub fn copy_piece(out: &Output, index: Shape, src: &Operand, from: Shape, most: usize) -> usize {
+    let len = most.min(src.ne[0] - from[0]);
+    out.copy(index, src, from, len);
+    len
 }
 
 fn repeated(call: &Signature) -> Inferred {
@@ -99,12 +93,5 @@ fn repeated(call: &Signature) -> Inferred {
 
 fn repeat(call: &Inputs, out: &Output) {
     let [a] = call.srcs.first();
-    out.each_run(|index, len| {
-        in_pieces(index, len, |index, _, left| {
-            let from = a.repeated(index);
-            let len = left.min(a.ne[0] - from[0]);
-            out.copy(index, &a, from, len);
-            len
-        });
-    });
+    out.pieces(|index, most| copy_piece(out, index, &a, a.repeated(index), most));
 }

@@ -8,6 +8,7 @@ pub fn fill(request: &FillRequest, may_hide_all: bool) -> Recipe {
     Recipe::rows(move |rng, row, values| {
         let (kept, shape) =
             (draw::moving_position(rng, row.number, values.len()), draw::below(rng, 8));
+        let len = values.len();
         for (at, value) in values.iter_mut().enumerate() {
             let is_hidden = match shape {
                 0 | 1 => at > kept,
@@ -15,6 +16,8 @@ pub fn fill(request: &FillRequest, may_hide_all: bool) -> Recipe {
                 2 | 3 => at < kept,
                 4 => at != kept && draw::one_in(rng, 2),
                 5 => at != kept || (may_hide_all && row.number % 2 == 1),
+                // So few terms leave a tight bound even with an f16 accumulator.
+                6 => at != kept && !draw::one_in(rng, len.div_ceil(6)),
                 _ => false,
             };
             *value = match (is_hidden, is_exact) {
@@ -47,4 +50,27 @@ pub fn slopes(call: &Inputs, heads: usize) -> Vec<Approx> {
 #[inline]
 pub fn masked(logit: Approx, slope: Approx, mask: Approx) -> Approx {
     if mask.value == f64::NEG_INFINITY { mask } else { logit + slope * mask }
+}
+
+/// Checks the mask and the sinks, at these operand numbers, against logits of shape `logits`.
+pub fn check(call: &Signature, [mask, sinks]: [usize; 2], logits: Shape) -> Result<(), Invalid> {
+    match call.srcs.optional(mask) {
+        Some(mask) => {
+            require!(mask.dtype.is_float(), "`mask` must be a float");
+            require!(
+                mask.ne[0] == logits[0] && mask.ne[1] >= logits[1],
+                "`mask` must cover each plane of logits"
+            );
+            require!(
+                tiles(&mask.ne[2..], &logits[2..]),
+                "the planes of `mask` must repeat over the logits"
+            );
+        }
+        None => require!(call.params.float("max_bias") <= 0.0, "`max_bias` needs a mask"),
+    }
+    let fits = |sinks: opconform_backend::View| {
+        sinks.dtype == DType::F32 && sinks.ne == [logits[2], 1, 1, 1]
+    };
+    require!(call.srcs.optional(sinks).is_none_or(fits), "`sinks` needs one f32 for each head");
+    Ok(())
 }

@@ -7,15 +7,18 @@ use opconform_backend::{Format, View};
 use opconform_formats::exact_steps;
 
 use super::prelude::*;
-use crate::reference::{Activations, Operand, Product, Rounding, Spread};
+use crate::reference::{Product, Rounding, Spread};
 
 /// Asks for an f32 accumulator.
 pub const PREC: Param = Param::choice("prec", &[("default", 0), ("f32", 10)]);
 
+/// Forbids activations of fewer than 8 bits, which no precision profile allows in any case.
+pub const SRC_PREC: Param = Param::choice("src_prec", &[("default", 0), ("q8", 30)]);
+
 pub const OPS: &[Op] = &[Op {
     name: "MUL_MAT",
     operands: &["a", "b"],
-    params: &[PREC, Param::choice("hint", &[("none", 0), ("hadamard", 1)])],
+    params: &[PREC, SRC_PREC, Param::choice("hint", &[("none", 0), ("hadamard", 1)])],
     in_place: InPlace::Never,
     result,
     fill,
@@ -132,9 +135,8 @@ pub struct Column {
 
 /// States the products of each group, and checks their errors' noise and bias as a whole.
 pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Group]) {
-    let wants_f32 = call.params.choice("prec") == "f32";
-    let accumulator = if wants_f32 { Format::F32 } else { call.precision.accumulator };
-    let product = Product::new(call.precision, a.dtype, accumulator);
+    let product =
+        Product::new(call.precision, a.dtype, accumulator(call, call.precision.accumulator));
     let [k, m, ..] = a.ne;
     let rows = (PANEL / k).max(PANEL_ROWS);
     let spread = Mutex::new(Spread::default());
@@ -145,8 +147,7 @@ pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Gr
         let Group { plane: [i2, i3], columns } = &groups[group];
         // So many activations at a time that decoding the weights again costs little.
         for columns in columns.chunks(16 * rows) {
-            let activations: Activations =
-                product.activations(b, columns.iter().map(|column| column.from));
+            let activations = product.activations(b, columns.iter().map(|column| column.from));
             out.jobs(m.div_ceil(rows), rows * (k + columns.len()), |panel| {
                 let panel = panel * rows..m.min((panel + 1) * rows);
                 let weights = product.weights(a, panel.clone().map(|row| [0, row, *i2, *i3]));
@@ -169,4 +170,26 @@ pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Gr
     if let Some(failure) = spread.into_inner().unwrap_or_else(PoisonError::into_inner).failure() {
         out.reject(failure);
     }
+}
+
+/// The accumulator of a call that has the parameter [`PREC`].
+pub fn accumulator(call: &Inputs, by_default: Format) -> Format {
+    if call.params.choice("prec") == "f32" { Format::F32 } else { by_default }
+}
+
+/// The dot product of each row of `weights`, which were stored as `dtype`, with each row of
+/// `activations`, as an array of [weights' rows, activations' rows].
+pub fn all_products(
+    call: &Inputs,
+    dtype: DType,
+    weights: &Array<Approx>,
+    activations: &Array<Approx>,
+) -> Array<Approx> {
+    let product = Product::new(call.precision, dtype, call.precision.accumulator);
+    let rows = |array: &Array<Approx>| (0..array.ne[1]).map(|row| [0, row, 0, 0]);
+    let w = product.weights(&weights.as_operand(), rows(weights));
+    let b = product.activations(&activations.as_operand(), rows(activations));
+    let mut items = Vec::new();
+    product.multiply(&w, &b, |_, column, _| items.extend_from_slice(column));
+    Array { ne: [weights.ne[1], activations.ne[1], 1, 1], items }
 }

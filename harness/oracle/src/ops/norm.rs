@@ -1,6 +1,8 @@
-//! Normalising each row.
+//! Normalising each row, or each group of planes.
 
 use super::prelude::*;
+
+pub const EPS: Param = Param::float("eps", 1e-6);
 
 pub const OPS: &[Op] = &[
     norm("NORM", |call, out| each_row(call, out, standardize)),
@@ -12,21 +14,34 @@ pub const OPS: &[Op] = &[
             rescale(row, 1.0 / maths.sqrt(Approx::dot(row, row)).max(eps))
         });
     }),
+    Op {
+        params: &[Param::int("n_groups", 1, 1), EPS],
+        result: |call| {
+            require!(
+                call.params.size("n_groups") <= call.like_first()?.1[2],
+                "there are more groups than channels"
+            );
+            result(call)
+        },
+        ..norm("GROUP_NORM", group_norm)
+    },
 ];
 
 const fn norm(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
     Op {
         name,
         operands: &["a"],
-        params: const { &[Param::float("eps", 1e-6)] },
+        params: &[EPS],
         in_place: InPlace::Allowed(&[0]),
-        result: |call| {
-            require!(call.params.float("eps") >= 0.0, "`eps` must not be negative");
-            call.like_first()
-        },
+        result,
         fill,
         reference,
     }
+}
+
+fn result(call: &Signature) -> Inferred {
+    require!(call.params.float("eps") >= 0.0, "`eps` must not be negative");
+    call.like_first()
 }
 
 pub fn fill(request: &FillRequest) -> Recipe {
@@ -72,9 +87,22 @@ fn rescale(values: &mut [Approx], scale: Approx) {
 
 /// To mean 0 and variance 1. GPU kernels take the variance in one pass, as E[x^2] - E[x]^2, which
 /// cancels when the mean is large; the bound allows both ways.
-pub fn standardize(maths: Maths, values: &mut [Approx], eps: Approx) {
+fn standardize(maths: Maths, values: &mut [Approx], eps: Approx) {
     let mean = mean(values);
     let one_pass = mean_square(values) - mean * mean;
     values.iter_mut().for_each(|x| *x = *x - mean);
     rescale(values, maths.rsqrt(mean_square(values).or(one_pass) + eps));
+}
+
+/// The planes are channels. All groups but the last have the same number of them, rounded up.
+fn group_norm(call: &Inputs, out: &Output) {
+    let [a] = call.srcs.first();
+    let ([width, height, channels, _], mut all) = (a.ne, a.all());
+    let group = width * height * channels.div_ceil(call.params.size("n_groups"));
+    for values in
+        all.items.chunks_mut(width * height * channels).flat_map(|batch| batch.chunks_mut(group))
+    {
+        standardize(call.maths(), values, call.scalar("eps"));
+    }
+    out.put_in_order(0, &all.items);
 }

@@ -3,29 +3,13 @@
 use super::{norm::mean, prelude::*};
 
 pub const OPS: &[Op] = &[
-    reduction("SUM", |call| Ok((call.like_first()?.0, [1; 4])), sum),
-    reduction("SUM_ROWS", one_per_row, |call, out| {
+    Op::new("SUM", &["a"], |call| Ok((call.like_first()?.0, [1; 4])), sum),
+    Op::new("SUM_ROWS", &["a"], one_per_row, |call, out| {
         each_row(call, out, |row| row.iter().copied().sum())
     }),
-    reduction("MEAN", one_per_row, |call, out| each_row(call, out, mean)),
-    reduction("CUMSUM", |call| call.like_first(), cumsum),
+    Op::new("MEAN", &["a"], one_per_row, |call, out| each_row(call, out, mean)),
+    Op::new("CUMSUM", &["a"], |call| call.like_first(), cumsum),
 ];
-
-const fn reduction(
-    name: &'static str,
-    result: fn(&Signature) -> Inferred,
-    reference: fn(&Inputs, &Output),
-) -> Op {
-    Op {
-        name,
-        operands: &["a"],
-        params: &[],
-        in_place: InPlace::Never,
-        result,
-        fill: |request| request.usual(),
-        reference,
-    }
-}
 
 fn one_per_row(call: &Signature) -> Inferred {
     let (dtype, ne) = call.like_first()?;

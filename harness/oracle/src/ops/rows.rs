@@ -22,7 +22,7 @@ pub const OPS: &[Op] = &[
         name: "SET_ROWS",
         operands: &["a", "b", "ids"],
         params: &[],
-        in_place: InPlace::Always(0),
+        in_place: InPlace::Always(&[0]),
         result: scattered,
         fill: |request| match request.operand {
             // With a repeated index, either row could win.

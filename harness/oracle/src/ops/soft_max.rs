@@ -14,21 +14,7 @@ pub const OPS: &[Op] = &[Op {
 
 fn result(call: &Signature) -> Inferred {
     let (dtype, ne) = call.like_first()?;
-    match call.srcs.optional(1) {
-        Some(mask) => {
-            require!(
-                mask.ne[0] == ne[0] && mask.ne[1] >= ne[1],
-                "`mask` must cover each plane of `a`"
-            );
-            require!(tiles(&mask.ne[2..], &ne[2..]), "the planes of `mask` must repeat over `a`");
-        }
-        None => require!(call.params.float("max_bias") <= 0.0, "`max_bias` needs a mask"),
-    }
-    let sinks = call.srcs.optional(2);
-    require!(
-        sinks.is_none_or(|sinks| sinks.ne == [ne[2], 1, 1, 1]),
-        "`sinks` needs one value for each head"
-    );
+    mask::check(call, [1, 2], ne)?;
     Ok((dtype, ne))
 }
 

@@ -16,9 +16,11 @@ mod spread;
 
 pub use approx::{Approx, UNIT};
 pub use maths::Maths;
+pub(crate) use norms::Norms;
 use opconform_backend::{Params, Precision};
 pub use operand::{Array, Operand};
 pub use output::Output;
+pub(crate) use product::DEVIATIONS;
 pub use product::{Activations, Product, Weights};
 pub use rounding::Rounding;
 pub use spread::Spread;
@@ -33,6 +35,8 @@ pub struct Inputs<'a> {
     pub params: &'a Params,
     /// What the backend's arithmetic is entitled to.
     pub precision: &'a Precision,
+    /// For an op that updates several operands, the one to state now, by its place in that list.
+    pub updated: usize,
 }
 
 impl Inputs<'_> {

@@ -7,7 +7,7 @@ const LANES: usize = 8;
 
 /// Several norms of one vector.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Norms {
+pub(crate) struct Norms {
     pub max: f64,
     pub l1: f64,
     pub l2: f64,

@@ -147,7 +147,21 @@ pub struct Array<T> {
     pub items: Vec<T>,
 }
 
+impl Array<Approx> {
+    /// This array, to be read as an f32 tensor.
+    pub fn as_operand(&self) -> Operand<'_> {
+        Operand::computed(View::contiguous(DType::F32, self.ne), &self.items)
+    }
+}
+
 impl<T> Array<T> {
+    /// An array with each element from its index.
+    pub fn from_fn(ne: Shape, element: impl Fn(Shape) -> T) -> Self {
+        let indices =
+            strided::rows(ne).flat_map(|row| (0..ne[0]).map(move |i0| strided::at_column(row, i0)));
+        Self { ne, items: indices.map(element).collect() }
+    }
+
     /// The whole row that holds `index`.
     pub fn row(&self, index: Shape) -> &[T] {
         &self.items[position(self.ne, strided::at_column(index, 0))..][..self.ne[0]]

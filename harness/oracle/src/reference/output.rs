@@ -14,7 +14,7 @@ use super::{Approx, Operand, Rounding};
 use crate::{
     Failure,
     judge::Comparison,
-    strided::{at_column, position, row_index},
+    strided::{at_column, element_index, position, row_index},
 };
 
 /// Elements in one run of [`Output::runs`]: few enough to stay in cache, and whole blocks.
@@ -153,6 +153,27 @@ impl<'a> Output<'a> {
             let start = number % runs * RUN;
             visit(at_column(row_index(self.ne, number / runs), start), RUN.min(len - start));
         });
+    }
+
+    /// Covers the result with pieces of rows. `piece` gets an index and the most elements that it
+    /// may state from there, and says how many it did.
+    pub fn pieces(&self, piece: impl Fn(Shape, usize) -> usize + Sync + Send) {
+        self.each_run(|index, len| {
+            let mut done = 0;
+            while done < len {
+                done += piece(at_column(index, index[0] + done), len - done);
+            }
+        });
+    }
+
+    /// States elements from `position` on in index order, across the ends of rows.
+    pub fn put_in_order(&self, mut position: usize, mut expected: &[Approx]) {
+        while !expected.is_empty() {
+            let index = element_index(self.ne, position);
+            let (run, rest) = expected.split_at(expected.len().min(self.ne[0] - index[0]));
+            self.put(index, run);
+            (position, expected) = (position + run.len(), rest);
+        }
     }
 
     /// States each row, from the index of its first element.

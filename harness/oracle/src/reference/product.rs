@@ -16,7 +16,7 @@ use super::{
 
 /// Standard deviations in the statistical bound. Each deviation takes a rounding's largest error
 /// for its RMS, which is 1.7 times too high, so this is about 10 true ones.
-const DEVIATIONS: f64 = 6.0;
+pub(crate) const DEVIATIONS: f64 = 6.0;
 /// Elements that share one offset in a quantised block.
 const OFFSET_RUN: usize = 16;
 
