@@ -1,0 +1,44 @@
+version: 1
+op: CPY
+dims: { n0: 32, n1: 5, n2: 3, n3: 2 }
+tensors:
+  a: { shape: [n0, n1, n2, n3], type: [float, i32, q4_0, q8_0] }
+  dst:
+    shape: [[n0, n1, n2, n3], [n0 * n1, n2 * n3], [n0, n2, n3, n1]]
+    type: [a, float, i32, q4_0, q8_0]
+fill: [normal, exact, ties, large, tiny, outliers, extreme]
+cases:
+  - name: decode
+    why: Each format has a decoder of its own, with scales at the edges of their encoding.
+    dims: { n0: [1 block, 3 blocks], n2: 1, n3: 1 }
+    tensors: { a: { type: quantized }, dst: { type: [f32, f16, a] } }
+    fill: [normal, extreme]
+
+  - name: encode
+    why: A cache is quantised on the device, into a view.
+    dims: { n0: [1 block, 3 blocks], n2: 2, n3: 1 }
+    tensors:
+      a: { layout: [contiguous, swapped-1-2] }
+      dst: { type: [q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl], layout: [contiguous, padded-planes] }
+    fill: [normal, exact, outliers, tiny, negative]
+
+  - name: conversions
+    why: Each pair of plain types rounds to nearest even, and keeps infinities and subnormals.
+    dims: { n0: [32, 67] }
+    tensors: { a: { type: [float, i32] }, dst: { type: [float, i32] } }
+    fill: [ties, extreme, tiny]
+
+  - name: integers
+    why: Integers lose their low bits if they pass through a float.
+    tensors: { a: { type: integer, layout: [contiguous, transposed, padded-rows] } }
+
+  - name: both-sides-strided
+    why: The two sides have their own strides and their own shapes.
+    tensors:
+      a: { layout: [swapped-1-2, transposed, padded-rows] }
+      dst: { shape: listed, type: [f32, f16], layout: [swapped-1-2, transposed, padded-planes] }
+
+  - name: transposed-tiles
+    why: A transpose goes through tiles in local memory, which both edges leave ragged.
+    dims: { n0: [15, 32, 70], n1: [17, 64, 65], n2: [1, 3], n3: 1 }
+    tensors: { a: { type: float, layout: transposed } }

@@ -1,0 +1,30 @@
+version: 1
+op: GET_ROWS
+dims: { n0: 32, rows: 7, picked: 5, n2: 3, n3: 2 }
+tensors:
+  a: { shape: [n0, rows, n2, n3], type: [float, i32, q4_0, q8_0, q4_K] }
+  ids: { shape: [picked, n2, n3], type: i32 }
+fill: [normal, exact, extreme]
+cases:
+  - name: every-format
+    why: Each format has a decoder of its own, which must not pass through f16.
+    suite: quick
+    dims: { n0: 2 blocks, n2: 1, n3: 1 }
+    tensors: { a: { type: quantized, usage: weights } }
+
+  - name: formats-in-batches
+    why: Scales at the edges of their encoding, odd block counts, and strides counted in blocks.
+    dims: { n0: [1 block, 3 blocks], n2: 2, n3: 2 }
+    tensors: { a: { type: quantized, layout: [contiguous, padded-rows, swapped-1-2] } }
+    fill: [normal, extreme]
+
+  - name: embeddings
+    why: A token's index passes 16 bits.
+    dims: { n0: 32, rows: 70001, picked: [1, 33], n2: 1, n3: 1 }
+    tensors: { a: { type: [f16, q4_0], usage: weights } }
+
+  - name: embeddings-of-a-model
+    why: A real table, whose byte offsets need nearly 32 bits.
+    suite: full
+    dims: { n0: 4096, rows: 151936, picked: [1, 512], n2: 1, n3: 1 }
+    tensors: { a: { type: [f32, f16, q4_0, q4_K, q6_K], usage: weights } }

@@ -1,0 +1,27 @@
+version: 1
+op: [ABS, NEG, SGN, STEP, RELU, FLOOR, CEIL, ROUND, TRUNC, SQR, SQRT, EXP, EXPM1, LOG, SIN, COS,
+     TANH, SIGMOID, SILU, SOFTPLUS, ELU, GELU, GELU_QUICK, GELU_ERF, HARDSIGMOID, HARDSWISH,
+     LEAKY_RELU, SCALE, CLAMP, XIELU]
+dims: { n0: 32, n1: 5, n2: 3, n3: 2 }
+tensors:
+  a: { shape: [n0, n1, n2, n3], type: float }
+for_op:
+  LEAKY_RELU: { params: { slope: [0.1, 0, 1.5, -0.25] } }
+  SCALE: { params: { scale: [0.3, -2, 1], bias: [0, 1.25] } }
+  CLAMP: { params: { min: [-0.5, -.inf, 0.25], max: [1.75, .inf, 0.25] } }
+  XIELU: { params: { alpha_n: [4, 0.8], alpha_p: [20, -1.5], beta: [0.5, 0.125], eps: [1e-7, -1e-6] } }
+cases:
+  - name: sweep
+    why: An approximation is wrong over a part of its range, or past the overflow of exp.
+    dims: { n0: 1024, n1: 1, n2: 1, n3: 1 }
+    tensors:
+      a: { type: listed, values: [[-0.01, 0.01], [-1.5, 1.5], [-12, 12], [-100, 100]] }
+    op: [ABS, NEG, SGN, STEP, RELU, FLOOR, CEIL, SQR, EXP, EXPM1, SIN, COS, TANH, SIGMOID, SILU,
+         SOFTPLUS, ELU, GELU, GELU_QUICK, GELU_ERF, HARDSIGMOID, HARDSWISH, LEAKY_RELU, XIELU]
+
+  - name: scale-by-zero
+    why: Recurrent models clear their state this way.
+    op: SCALE
+    params: { scale: 0, bias: [0, 1] }
+    tensors: { dst: { layout: [contiguous, in-place] } }
+    zero_result: true
