@@ -23,9 +23,12 @@ variants:
         - [(rotated + 6) / 8, rotated / 6, rotated / 5, 0]
         - [(rotated + 6) / 8, rotated / 16, rotated / 8, rotated / 8]
   vision:
-    dims: { rotated: d / 2 }
-    tensors: { pos: { shape: [4 * tokens] } }
-    params: { mode: vision, sections: [(d + 2) / 4, (d + 2) / 4, 0, 0] }
+    dims: { rotated: (d + 2) / 4 * 2 }
+    tensors:
+      a: { shape: [2 * rotated, heads, tokens, seqs] }
+      pos: { shape: [4 * tokens] }
+      factors: { shape: [rotated] }
+    params: { mode: vision, sections: [rotated / 2, rotated / 2, 0, 0] }
 cases:
   - name: yarn
     why: The ramp between scaled and unscaled angles depends on five parameters at once.
@@ -50,7 +53,7 @@ cases:
     variants: [base, multi]
     dims: { d: 64, rotated: 16 }
     params: { n_offs: [2, 16, 48], mode: listed }
-    tensors: { a: { layout: [contiguous, padded-rows] }, dst: { layout: [contiguous, in-place] } }
+    tensors: { a: { layout: [contiguous, padded-rows] }, dst: { layout: [contiguous, over a] } }
 
   - name: known-unrotated-rest
     why: SYCL and CUDA copied the unrotated rest of each row as if the source were packed.
