@@ -1,5 +1,7 @@
 //! Tests of the formats against golden vectors, `half`, ggml itself and their own promises.
 
+#![expect(clippy::unwrap_used, reason = "a test's helpers may panic too")]
+
 mod ggml;
 mod golden;
 mod plain;

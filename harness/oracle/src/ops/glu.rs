@@ -2,7 +2,7 @@
 //! are the halves of each row.
 
 use super::{
-    pointwise::{Pointwise, gelu, gelu_erf, gelu_quick, relu, tabulated},
+    pointwise::{Pointwise, gelu, gelu_erf, gelu_quick, relu},
     prelude::*,
 };
 
@@ -12,9 +12,9 @@ const LIMIT: Param = Param::float("limit", 7.0);
 pub const OPS: &[Op] = &[
     glu("SWIGLU", |call, out| gated(call, out, Maths::silu)),
     glu("REGLU", |call, out| gated(call, out, |_, gate| relu(gate))),
-    glu("GEGLU", |call, out| gated(call, out, tabulated(call, gelu))),
+    glu("GEGLU", |call, out| gated(call, out, gelu)),
     glu("GEGLU_ERF", |call, out| gated(call, out, gelu_erf)),
-    glu("GEGLU_QUICK", |call, out| gated(call, out, tabulated(call, gelu_quick))),
+    glu("GEGLU_QUICK", |call, out| gated(call, out, gelu_quick)),
     Op { params: &[SWAPPED, Param::float("alpha", 1.702), LIMIT], ..glu("SWIGLU_OAI", swiglu_oai) },
     Op { params: &[SWAPPED, LIMIT], ..glu("SWIGLU_CLAMP", swiglu_clamp) },
 ];

@@ -40,7 +40,9 @@ impl Pointwise {
 
 /// GELU by its tanh approximation.
 pub fn gelu(maths: Maths, x: Approx) -> Approx {
-    0.5 * x * (1.0 + maths.tanh(FRAC_2_PI.sqrt() * x * (1.0 + 0.044715 * x * x)))
+    maths.tabulated(x, |x| {
+        0.5 * x * (1.0 + maths.tanh(FRAC_2_PI.sqrt() * x * (1.0 + 0.044715 * x * x)))
+    })
 }
 
 pub fn gelu_erf(maths: Maths, x: Approx) -> Approx {
@@ -48,20 +50,9 @@ pub fn gelu_erf(maths: Maths, x: Approx) -> Approx {
 }
 
 pub fn gelu_quick(maths: Maths, x: Approx) -> Approx {
-    x * maths.sigmoid(1.702 * x)
+    maths.tabulated(x, |x| x * maths.sigmoid(1.702 * x))
 }
 
 pub fn relu(x: Approx) -> Approx {
     x.max(Approx::ZERO)
-}
-
-/// `f`, for a backend that may look it up in a table from f16 to f16.
-pub fn tabulated(
-    call: &Inputs,
-    f: fn(Maths, Approx) -> Approx,
-) -> impl Fn(Maths, Approx) -> Approx + use<> {
-    let table = call.precision.gelu_table;
-    let to_half =
-        move |x: Approx| if table { x.widen(Rounding::F16.error(x.magnitude())) } else { x };
-    move |maths, x| to_half(f(maths, to_half(x)))
 }

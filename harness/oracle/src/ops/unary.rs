@@ -1,7 +1,7 @@
 //! Functions of one element.
 
 use super::{
-    pointwise::{Pointwise, gelu, gelu_erf, gelu_quick, relu, tabulated},
+    pointwise::{Pointwise, gelu, gelu_erf, gelu_quick, relu},
     prelude::*,
 };
 
@@ -27,8 +27,8 @@ pub const OPS: &[Op] = &[
     unary("ELU", |call, out| {
         map(call, out, |maths, x| if x.value > 0.0 { x } else { maths.exp_m1(x) })
     }),
-    unary("GELU", |call, out| map(call, out, tabulated(call, gelu))),
-    unary("GELU_QUICK", |call, out| map(call, out, tabulated(call, gelu_quick))),
+    unary("GELU", |call, out| map(call, out, gelu)),
+    unary("GELU_QUICK", |call, out| map(call, out, gelu_quick)),
     unary("GELU_ERF", |call, out| map(call, out, gelu_erf)),
     unary("HARDSIGMOID", |call, out| map(call, out, |_, x| hard_sigmoid(x))),
     unary("HARDSWISH", |call, out| map(call, out, |_, x| x * hard_sigmoid(x))),

@@ -3,9 +3,9 @@
 
 use std::f64::consts::PI;
 
-use opconform_backend::Maths as Tier;
+use opconform_backend::{Maths as Tier, Precision};
 
-use super::{Approx, UNIT};
+use super::{Approx, Rounding, UNIT};
 
 /// The error of the native `sin`, `cos` and `tanh`.
 const NATIVE: f64 = 1.0 / 2048.0;
@@ -18,15 +18,23 @@ const EXP_LIMIT: f64 = 200.0;
 #[derive(Clone, Copy, Debug)]
 pub struct Maths {
     relaxed: bool,
+    gelu_table: bool,
 }
 
 impl Maths {
     /// What the host's C library meets when it prepares a kernel's arguments.
-    pub const HOST: Self = Self { relaxed: false };
+    pub const HOST: Self = Self { relaxed: false, gelu_table: false };
 
-    /// The functions of a tier.
-    pub fn new(tier: Tier) -> Self {
-        Self { relaxed: tier == Tier::Relaxed }
+    /// The functions of a backend.
+    pub fn new(precision: &Precision) -> Self {
+        Self { relaxed: precision.maths == Tier::Relaxed, gelu_table: precision.gelu_table }
+    }
+
+    /// A form of GELU, which a backend may look up in a table from f16 to f16.
+    #[inline]
+    pub fn tabulated(self, x: Approx, f: impl Fn(Approx) -> Approx) -> Approx {
+        let to_half = |x: Approx| x.widen(Rounding::F16.error(x.magnitude()));
+        if self.gelu_table { to_half(f(to_half(x))) } else { f(x) }
     }
 
     #[inline]

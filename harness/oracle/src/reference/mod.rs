@@ -42,7 +42,7 @@ pub struct Inputs<'a> {
 impl Inputs<'_> {
     /// The maths functions, at the backend's accuracy.
     pub fn maths(&self) -> Maths {
-        Maths::new(self.precision.maths)
+        Maths::new(self.precision)
     }
 
     /// A real parameter, as kernels receive it.
