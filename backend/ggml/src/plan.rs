@@ -136,7 +136,13 @@ impl<'p> Plan<'p> {
         let operands = Operands { api, program: self.program, call, srcs: &srcs, given };
         let recipe = (mapping.recipe)(&operands).resolve(&operands)?;
 
+        if let Some(parameter) = recipe.trained {
+            self.script.set(parameter, Invocation::new("ggml_set_param", ()));
+        }
         let result = match recipe.yields {
+            Yields::Permuted => {
+                Operand { view: dst.view, ..self.add_owner(recipe.builder, dst.buffer, &dst.view) }
+            }
             Yields::Fresh
                 if dst.view.is_contiguous() && dst.view.offset.is_multiple_of(ALIGNMENT) =>
             {

@@ -13,6 +13,7 @@ const UNARY: &[&str] = &[
 
 pub const OPS: &[Mapping] = &[
     map(&["ADD", "SUB", "MUL", "DIV"], |c| build(c.namesake(), (c.src(0), c.src(1)))),
+    map(&["ADD_ID"], |c| build("ggml_add_id", (c.src(0), c.src(1), c.src(2)))),
     map(&["SQR", "SQRT", "LOG", "SIN", "COS"], |c| build(c.namesake(), (c.src(0),))),
     map(UNARY, |c| {
         let layout = if c.since(Version(0, 9, 7)) { Layout::PackedRows } else { Layout::EvenRows };

@@ -4,14 +4,18 @@
 //! the context, the layouts that the builder asserts, and any setters that follow. The types of the
 //! arguments have to match ggml.h, as described in `script`.
 
+mod attention;
 mod elementwise;
+mod image;
 mod layouts;
 mod matmul;
 mod movement;
 mod operands;
 mod recipe;
+mod recurrent;
 mod rope;
 mod rows;
+mod training;
 
 use opconform_backend::Unsupported;
 pub use operands::Operands;
@@ -19,11 +23,15 @@ pub use recipe::Yields;
 use recipe::{Recipe, build};
 
 const FAMILIES: &[&[Mapping]] = &[
-    elementwise::OPS, // One per line, in alphabetical order.
+    attention::OPS,
+    elementwise::OPS,
+    image::OPS,
     matmul::OPS,
     movement::OPS,
+    recurrent::OPS,
     rope::OPS,
     rows::OPS,
+    training::OPS,
 ];
 
 /// An entry of the table.

@@ -38,6 +38,11 @@ impl Operands<'_> {
         self.srcs.get(index).copied().flatten()
     }
 
+    /// The type, shape and layout of source `index`, which the op requires.
+    pub fn src_view(&self, index: usize) -> View {
+        self.operand(index).expect("a required operand").view
+    }
+
     /// A tensor over the destination's bytes, in an entry made by `map_with_dst`.
     pub fn dst(&self) -> Option<Node> {
         self.given.map(|operand| operand.node)

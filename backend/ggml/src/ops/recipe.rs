@@ -7,13 +7,15 @@ use opconform_backend::Unsupported;
 use super::{Operands, layouts::Layout};
 use crate::{
     plan::Operand,
-    script::{Arguments, Invocation},
+    script::{Arguments, Invocation, Node},
 };
 
 /// What a builder returns.
 enum Returns {
     /// A new tensor; or, from its `_inplace` form, a view of its first source.
     Tensor,
+    /// A new tensor that has the destination's strides, which are not in the usual order.
+    Permuted,
     /// A view of this source.
     Source(usize),
     /// A view of the destination that it was handed.
@@ -23,6 +25,7 @@ enum Returns {
 /// An entry's answer for one call.
 pub struct Recipe {
     builder: Invocation,
+    trains: bool,
     setters: Vec<Invocation>,
     returns: Returns,
     layouts: Vec<(Layout, &'static [usize])>,
@@ -33,6 +36,7 @@ pub struct Recipe {
 pub fn build(builder: impl Into<Cow<'static, str>>, arguments: impl Arguments) -> Recipe {
     Recipe {
         builder: Invocation::new(builder, arguments),
+        trains: false,
         setters: Vec::new(),
         returns: Returns::Tensor,
         layouts: Vec::new(),
@@ -72,6 +76,16 @@ impl Recipe {
         Self { returns: Returns::Source(index), ..self }
     }
 
+    /// As `over_src(0)`, for a builder that needs that source marked as a trainable parameter.
+    pub fn training(self) -> Self {
+        Self { trains: true, ..self.over_src(0) }
+    }
+
+    /// The builder gives its result the destination's permuted strides.
+    pub fn permuted(self) -> Self {
+        Self { returns: Returns::Permuted, ..self }
+    }
+
     /// The builder returns a view of [`Operands::dst`].
     pub fn over_dst(self) -> Self {
         Self { returns: Returns::Dst, ..self }
@@ -80,20 +94,29 @@ impl Recipe {
     /// Checks the conditions, and chooses between the plain and the in-place builder.
     pub fn resolve(self, operands: &Operands) -> Result<Resolved, Unsupported> {
         self.check(operands)?;
-        let Self { mut builder, setters, returns, .. } = self;
+        let Self { mut builder, trains, setters, returns, .. } = self;
+        let trained = operands.src(0).filter(|_| trains);
         let target = match returns {
             Returns::Tensor if operands.needs_in_place_builder() => {
                 builder.function += "_inplace";
                 operands.operand(0)
             }
             Returns::Tensor => None,
+            Returns::Permuted => {
+                return Ok(Resolved { trained, builder, setters, yields: Yields::Permuted });
+            }
             Returns::Source(index) if operands.overwrites(index) => operands.operand(index),
             Returns::Source(_) => {
                 return Err(Unsupported(format!("{} works only in place", builder.function)));
             }
             Returns::Dst => operands.given,
         };
-        Ok(Resolved { builder, setters, yields: target.map_or(Yields::Fresh, Yields::ViewOf) })
+        Ok(Resolved {
+            trained,
+            builder,
+            setters,
+            yields: target.map_or(Yields::Fresh, Yields::ViewOf),
+        })
     }
 
     fn check(&self, operands: &Operands) -> Result<(), Unsupported> {
@@ -115,12 +138,16 @@ impl Recipe {
 pub enum Yields {
     /// One that needs memory of its own.
     Fresh,
+    /// The same, with the destination's permuted strides.
+    Permuted,
     /// One that has this operand's memory and layout.
     ViewOf(Operand),
 }
 
 /// A recipe that ggml can follow.
 pub struct Resolved {
+    /// A source to mark as a parameter first.
+    pub trained: Option<Node>,
     /// Makes the node.
     pub builder: Invocation,
     /// Complete it.

@@ -4,6 +4,7 @@ use super::{Mapping, build, layouts::Layout, map};
 
 pub const OPS: &[Mapping] = &[
     map(&["NORM", "RMS_NORM", "L2_NORM"], |c| build(c.namesake(), (c.src(0), c.float("eps")))),
+    map(&["GROUP_NORM"], |c| build(c.namesake(), (c.src(0), c.int("n_groups"), c.float("eps")))),
     map(&["SOFT_MAX"], |c| {
         build("ggml_soft_max_ext", (c.src(0), c.src(1), c.float("scale"), c.float("max_bias")))
             .needs(Layout::Contiguous, &[0, 1])
