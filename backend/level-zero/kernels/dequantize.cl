@@ -1,6 +1,5 @@
 // Copies out of quantised tensors. Each work-item decodes one chunk.
 // build: optimize no-lines
-#include "include/codebook_blocks.h"
 #include "include/chunk.h"
 
 #define SOURCE_TYPE SPECIALIZED(0)

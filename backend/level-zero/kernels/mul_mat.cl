@@ -1,6 +1,5 @@
 // Matrix products: dst[m, n] is the dot product of row m of the weights `a` and row n of `b`.
 // build: optimize no-lines
-#include "include/codebook_blocks.h"
 #include "include/chunk.h"
 
 #define WEIGHT_TYPE SPECIALIZED(0)

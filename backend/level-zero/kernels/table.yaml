@@ -22,6 +22,50 @@ entries:
     group_size: 64
     group_count: ceil(dst.ne0 / 64), ceil(dst.ne1 / 16), dst.ne2 * dst.ne3
 
+  - op: MUL_MAT_ID
+    module: mul_mat.spv
+    types: { <<: *product, src2: i32 }
+    constants: src0.type
+    args: src0.view, src1.view, src2.view, dst.view
+    group_size: 64
+    group_count: ceil(dst.ne0 / 16), dst.ne1, dst.ne2
+
+  # ---- Attention and recurrences
+
+  - op: FLASH_ATTN_EXT
+    module: flash_attn.spv
+    types:
+      src0: float
+      src1: [float, quantized]
+      src2: [float, quantized]
+      src3: [float, none]
+      src4: [f32, none]
+      dst: f32
+    require: src2.ne0 <= 512
+    constants: src1.type, src2.type
+    args: >-
+      src0.view, src1.view, src2.view, src3.view, src4.view, dst.view,
+      scale, max_bias, logit_softcap
+    group_size: 64
+    group_count: src0.ne1, src0.ne2, src0.ne3
+
+  - op: GATED_DELTA_NET
+    module: recurrent.spv
+    types: { src0: f32, src1: f32, src2: f32, src3: f32, src4: f32, src5: f32, dst: f32 }
+    layout: { dst: contiguous }
+    require: src2.ne0 <= 128
+    args: src0.view, src1.view, src2.view, src3.view, src4.view, src5.view, dst, snapshots
+    group_size: 64
+    group_count: ceil(src2.ne0 / 4), src2.ne1, src2.ne3
+
+  - op: SSM_CONV
+    module: recurrent.spv
+    types: { src0: f32, src1: f32, dst: f32 }
+    args: src0.view, src1.view, dst.view, dst.elements
+    <<: &per_element
+      group_size: 128
+      group_count: ceil(dst.elements / 128)
+
   # ---- Element-wise ops
 
   - op: [ADD, SUB, MUL, DIV]
@@ -29,9 +73,13 @@ entries:
     kernel: binary_$op
     types: { src0: float, src1: float, dst: float }
     args: src0.view, src1.view, dst.view, dst.elements
-    <<: &per_element
-      group_size: 128
-      group_count: ceil(dst.elements / 128)
+    <<: *per_element
+
+  - op: ADD_ID
+    module: binary.spv
+    types: { src0: float, src1: float, src2: i32, dst: float }
+    args: src0.view, src1.view, src2.view, dst.view, dst.elements
+    <<: *per_element
 
   - op:
       [ABS, NEG, SGN, STEP, FLOOR, CEIL, ROUND, TRUNC, SQR, SQRT, EXP, EXPM1, LOG, SIN, COS, TANH,
@@ -45,6 +93,10 @@ entries:
 
   - op: SCALE
     args: src0.view, dst.view, dst.elements, scale, bias
+    <<: *unary
+
+  - op: FILL
+    args: src0.view, dst.view, dst.elements, value
     <<: *unary
 
   - op: CLAMP
@@ -133,6 +185,11 @@ entries:
 
   - op: REPEAT
     types: { src0: any, dst: src0 }
+    <<: *move
+
+  - op: CONCAT
+    types: { src0: any, src1: src0, dst: src0 }
+    args: src0.view, src1.view, dst.view, dst.blocks, dst.block_len, dst.block_bytes
     <<: *move
 
   # ---- Copies between types

@@ -1,8 +1,7 @@
 // Access to a row in chunks of eight elements, whatever its type.
-//
-// A module that includes codebook_blocks.h first also gets the types that need a codebook.
 #pragma once
 #include "blocks.h"
+#include "codebook_blocks.h"
 
 #define CHUNK 8
 
@@ -52,7 +51,6 @@ static float8 read_chunk(uint type, address row, ulong stride, uint k, uint leng
         DECODER(NVFP4, nvfp4, 64);
         DECODER(IQ4_NL, iq4_nl, 32);
         DECODER(IQ4_XS, iq4_xs, 256);
-#ifdef HAS_CODEBOOKS
         DECODER(IQ1_S, iq1_s, 256);
         DECODER(IQ1_M, iq1_m, 256);
         DECODER(IQ2_XXS, iq2_xxs, 256);
@@ -60,7 +58,6 @@ static float8 read_chunk(uint type, address row, ulong stride, uint k, uint leng
         DECODER(IQ2_S, iq2_s, 256);
         DECODER(IQ3_XXS, iq3_xxs, 256);
         DECODER(IQ3_S, iq3_s, 256);
-#endif
     default:
         return read_float_chunk(type, row, stride, k, length);
     }

@@ -4,8 +4,6 @@
 #include "blocks.h"
 #include <codebooks.h> // Made by scripts/pack-codebooks.py from the reference's own copy.
 
-#define HAS_CODEBOOKS
-
 #define ROW(book, index) ((uint)((constant ushort *)book##_rows)[index])
 #define ROW_OF_8(book, index) signed_bytes((ulong8)(book##_levels), spread(ROW(book, index), 2))
 #define ROWS_OF_4(book, first, second)                                                             \
