@@ -12,7 +12,9 @@ use opconform_backend::{
 };
 
 use crate::{
-    OpenError, Table, machine,
+    OpenError, Table,
+    error::Failure,
+    machine,
     session::Session,
     table::{Launch, Refusal},
     ze::{Context, Gpu, Properties},
@@ -54,6 +56,14 @@ impl LevelZero {
         self.is_fallback
     }
 
+    /// Remembers `error` if it is the loss of the device.
+    fn note(&mut self, error: RunError) -> RunError {
+        if let RunError::DeviceLost(_) = error {
+            self.lost = Some(error.clone());
+        }
+        error
+    }
+
     /// Releases everything, and gives what the driver then finds to have leaked.
     pub fn close(self) -> Vec<Finding> {
         let inspector = self.context.inspector;
@@ -92,13 +102,15 @@ impl Backend for LevelZero {
         let result = self.session.run(program, &launches, slots);
         let mut counters = self.context.calls.take_counts();
         let report = self.context.inspector.map(|it| it.take_report()).unwrap_or_default();
-        let compute_time = match (report.stop, result.map_err(RunError::from)) {
-            (Some(Stop::TooLarge(rule)), _) => return Err(Unsupported(rule).into()),
-            (Some(Stop::Endless(detail)), _) => return Err(RunError::Timeout(detail)),
-            (None, Err(lost @ RunError::DeviceLost(_))) => {
-                return Err(self.lost.insert(lost).clone());
+        let compute_time = match (report.stop, result) {
+            (Some(Stop::TooLarge(rule)), _) if report.findings.is_empty() => {
+                return Err(Unsupported(rule).into());
             }
-            (None, result) => result?,
+            (Some(Stop::Endless(detail)), _) => return Err(RunError::Timeout(detail)),
+            (_, Ok(time)) => time,
+            // The driver's findings say more than its result code.
+            (_, Err(Failure::Call(_) | Failure::Wait(_))) if !report.findings.is_empty() => None,
+            (_, Err(failure)) => return Err(self.note(failure.into())),
         };
         counters.extend(report.counters);
         Ok(Execution {

@@ -44,7 +44,10 @@ pub(crate) enum Failure {
     Call(#[from] CallError),
     /// After this nobody knows what the device is still doing.
     #[error(transparent)]
-    Unusable(CallError),
+    Wait(CallError),
+    /// After this call, the command list could not be emptied.
+    #[error(transparent)]
+    Stuck(CallError),
     #[error("the driver cannot build {file}: {log}")]
     Build { file: String, log: String },
     #[error("cannot map a temporary file for an upload: {0}")]
@@ -54,7 +57,7 @@ pub(crate) enum Failure {
 impl From<Failure> for RunError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Unusable(call) => Self::DeviceLost(call.to_string()),
+            Failure::Wait(call) | Failure::Stuck(call) => Self::DeviceLost(call.to_string()),
             Failure::Call(call) if is_device_loss(call) => Self::DeviceLost(call.to_string()),
             Failure::Call(call) if is_out_of_memory(call) && is_sized_by_the_case(call) => {
                 Unsupported("there is not enough free memory for the case".to_owned()).into()

@@ -57,14 +57,13 @@ impl Session {
             .borrow(program, slots, &mut loan)
             .and_then(|()| self.record(program, launches, slots, &loan))
             .and_then(|()| self.finish(program, slots, &mut loan));
-        let reset = self.commands.reset();
+        // A list that cannot be emptied would run its old commands on freed memory.
+        let reset = self.commands.reset().map_err(Failure::Stuck);
         let pinned = loan.stagings.into_iter().filter_map(Staging::into_allocation);
         self.pool.give_back(loan.buffers.into_iter().chain(pinned));
         match (result, reset) {
-            (Err(Failure::Unusable(call)), _) => Err(Failure::Unusable(call)),
-            // A list that cannot be emptied would run its old commands on freed memory.
-            (_, Err(call)) => Err(Failure::Unusable(call)),
-            (result, Ok(())) => result,
+            (Err(Failure::Wait(call)), Err(_)) => Err(Failure::Stuck(call)),
+            (result, reset) => reset.and(result),
         }
     }
 
@@ -149,7 +148,7 @@ impl Session {
         loan: &mut Loan,
     ) -> Result<Option<Duration>, Failure> {
         self.commands.submit()?;
-        self.commands.wait().map_err(Failure::Unusable)?;
+        self.commands.wait().map_err(Failure::Wait)?;
         for step in &program.steps {
             if let Step::ReadBack(copy) = step {
                 loan.stagings[copy.slot].copy_to(&mut slots[copy.slot]);
