@@ -226,6 +226,11 @@ impl Tally {
         Outcome::iter().filter(|outcome| outcome.is_failure()).map(|outcome| self[outcome]).sum()
     }
 
+    /// The counts by the name of their outcome, for JSON.
+    pub(crate) fn by_name(&self) -> BTreeMap<String, usize> {
+        self.iter().map(|(outcome, count)| (outcome.to_string(), count)).collect()
+    }
+
     /// The outcomes that occur, with their counts.
     pub fn iter(&self) -> impl Iterator<Item = (Outcome, usize)> {
         Outcome::iter().zip(self.0).filter(|&(_, count)| count > 0)

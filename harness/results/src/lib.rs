@@ -13,6 +13,7 @@ mod import;
 mod lines;
 mod merge;
 pub mod output;
+pub mod report;
 mod run;
 pub mod summary;
 mod text;

@@ -51,7 +51,7 @@ impl<W: Write> Sink for Jsonl<W> {
     fn finish(&mut self, findings: &[Finding], complete: bool) -> io::Result<()> {
         findings.iter().try_for_each(|finding| self.line(&FindingLine { finding }))?;
         if complete {
-            let counts = self.tally.iter().map(|(outcome, n)| (outcome.to_string(), n)).collect();
+            let counts = self.tally.by_name();
             self.line(&ClosingLine { complete, cases: self.tally.total(), counts })?;
         }
         self.out.flush()
