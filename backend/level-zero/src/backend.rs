@@ -56,8 +56,10 @@ impl LevelZero {
         self.is_fallback
     }
 
-    /// Remembers `error` if it is the loss of the device.
-    fn note(&mut self, error: RunError) -> RunError {
+    /// The error for a `failure` in `program`, which is remembered if the device is lost.
+    fn give_up(&mut self, failure: Failure, program: &Program) -> RunError {
+        let error =
+            failure.for_case(program.device_bytes() as u64 > self.context.properties.memory / 4);
         if let RunError::DeviceLost(_) = error {
             self.lost = Some(error.clone());
         }
@@ -110,7 +112,7 @@ impl Backend for LevelZero {
             (_, Ok(time)) => time,
             // The driver's findings say more than its result code.
             (_, Err(Failure::Call(_) | Failure::Wait(_))) if !report.findings.is_empty() => None,
-            (_, Err(failure)) => return Err(self.note(failure.into())),
+            (_, Err(failure)) => return Err(self.give_up(failure, program)),
         };
         counters.extend(report.counters);
         Ok(Execution {

@@ -54,15 +54,21 @@ pub(crate) enum Failure {
     Mapping(#[from] io::Error),
 }
 
-impl From<Failure> for RunError {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Wait(call) | Failure::Stuck(call) => Self::DeviceLost(call.to_string()),
-            Failure::Call(call) if is_device_loss(call) => Self::DeviceLost(call.to_string()),
-            Failure::Call(call) if is_out_of_memory(call) && is_sized_by_the_case(call) => {
+impl Failure {
+    /// What it means for a case, which `is_large` if it takes much of the device's memory.
+    pub fn for_case(self, is_large: bool) -> RunError {
+        match self {
+            Self::Wait(call) | Self::Stuck(call) => RunError::DeviceLost(call.to_string()),
+            Self::Call(call) if is_device_loss(call) => RunError::DeviceLost(call.to_string()),
+            // A driver may find out late that a large case does not fit. For a small one the same
+            // code means a fault, such as host memory that it cannot pin.
+            Self::Call(call)
+                if is_out_of_memory(call)
+                    && (is_large || call.function.starts_with("zeMemAlloc")) =>
+            {
                 Unsupported("there is not enough free memory for the case".to_owned()).into()
             }
-            other => Self::Failed(other.to_string()),
+            other => RunError::Failed(other.to_string()),
         }
     }
 }
@@ -73,17 +79,4 @@ pub(crate) fn is_device_loss(error: CallError) -> bool {
 
 pub(crate) fn is_out_of_memory(error: CallError) -> bool {
     matches!(error.code, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY | ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
-}
-
-/// Whether the call needs room for the case's buffers: to make them, to pin the host's side of a
-/// copy, or to make them resident. Elsewhere the same code means that a kernel asks for too much
-/// local or private memory, which is its own fault.
-fn is_sized_by_the_case(error: CallError) -> bool {
-    matches!(
-        error.function,
-        "zeMemAllocDevice"
-            | "zeMemAllocHost"
-            | "zeCommandListAppendMemoryCopy"
-            | "zeCommandQueueExecuteCommandLists"
-    )
 }
