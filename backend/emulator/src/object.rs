@@ -75,7 +75,7 @@ impl<T> Table<T> {
     /// Fails if any object here has to be destroyed before the one that is going.
     pub fn require_none(&self, is_child: impl Fn(&T) -> bool) -> Result<()> {
         if self.objects.values().any(is_child) {
-            let detail = format!("a {} that was created from it still exists", self.noun);
+            let detail = format!("some {} that was created from it still exists", self.noun);
             return Err(Error::Fault(Check::StillInUse, detail));
         }
         Ok(())
