@@ -51,7 +51,7 @@ macro_rules! desc {
     };
 }
 
-pub(crate) use {desc, new, ok, raw};
+pub(crate) use {desc, ok, raw};
 
 #[derive(Clone, Copy)]
 pub struct Host {
