@@ -1,11 +1,16 @@
 //! A compiled kernel.
 
-use crate::{EntryPoint, Launch, LaunchError, Memory, Module, ModuleError, Report};
+use crate::ir::Storage;
+use crate::program::{self, Program};
+use crate::{
+    EntryPoint, Launch, LaunchError, Memory, Module, ModuleError, Report, exec, optimise, translate,
+};
 
 /// A kernel that is ready to launch.
 #[derive(Debug)]
 pub struct Kernel {
     entry_point: EntryPoint,
+    program: Program,
 }
 
 impl Module {
@@ -15,10 +20,11 @@ impl Module {
         name: &str,
         specialisation: &[(u32, u64)],
     ) -> Result<Kernel, ModuleError> {
-        let _ = specialisation;
         let entry_point =
             self.entry_point(name).ok_or_else(|| ModuleError::NoSuchKernel(name.into()))?;
-        Ok(Kernel { entry_point: entry_point.clone() })
+        let mut function = translate::translate(self, entry_point, specialisation)?;
+        optimise::optimise(&mut function)?;
+        Ok(Kernel { entry_point: entry_point.clone(), program: program::lower(function)? })
     }
 }
 
@@ -30,12 +36,14 @@ impl Kernel {
 
     /// The bytes of its local variables, without those of its arguments.
     pub fn local_memory(&self) -> u64 {
-        0
+        let local =
+            self.program.objects.iter().filter(|object| matches!(object.storage, Storage::Local));
+        local.map(|object| object.size).sum()
     }
 
-    /// Runs every work-group, with all checks on.
+    /// Runs every work-group, with all checks on. After an error, memory holds what was written
+    /// until then.
     pub fn launch(&self, memory: &mut Memory, launch: &Launch) -> Result<Report, LaunchError> {
-        let _ = (memory, launch);
-        Err(LaunchError::Geometry("the engine cannot run kernels yet".into()))
+        exec::launch(&self.entry_point, &self.program, memory, launch)
     }
 }

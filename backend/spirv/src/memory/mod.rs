@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::MemoryError;
 use address::{TAGS, Tag};
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, zeroed};
 
 /// All allocations of one device. Their addresses mean nothing to the host, are aligned to any
 /// power of two that a caller could ask for, and lie terabytes apart.
@@ -135,4 +135,12 @@ impl Memory {
         let (slot, _, range) = self.locate(address, len)?;
         Ok((self.buffer_mut(slot).ok_or(MemoryError::NotAllocated(address))?, range))
     }
+}
+
+/// The number that up to eight bytes hold.
+#[inline(always)]
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    let mut padded = [0; 8];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(padded)
 }

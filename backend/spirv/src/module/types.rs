@@ -53,17 +53,33 @@ pub(crate) struct Type {
     pub(crate) alignment: u64,
     /// The number of scalars in it.
     pub(crate) leaf_count: usize,
+    /// The bytes of the smallest of them.
+    pub(crate) smallest_scalar: u32,
     depth: usize,
 }
 
 impl Type {
     pub(crate) fn opaque() -> Self {
-        Self { shape: Shape::Opaque, size: 0, alignment: 1, leaf_count: 0, depth: 0 }
+        Self {
+            shape: Shape::Opaque,
+            size: 0,
+            alignment: 1,
+            leaf_count: 0,
+            smallest_scalar: 8,
+            depth: 0,
+        }
     }
 
     pub(crate) fn scalar(scalar: Scalar) -> Self {
-        let size = scalar.bytes().next_power_of_two().into();
-        Self { shape: Shape::Scalar(scalar), size, alignment: size, leaf_count: 1, depth: 0 }
+        let size = u64::from(scalar.bytes().next_power_of_two());
+        Self {
+            shape: Shape::Scalar(scalar),
+            size,
+            alignment: size,
+            leaf_count: 1,
+            smallest_scalar: size as u32,
+            depth: 0,
+        }
     }
 
     pub(crate) fn pointer(class: StorageClass, pointee: Id) -> Self {
@@ -75,12 +91,13 @@ impl Type {
             return Err(ModuleError::invalid("a vector must have 2, 3, 4, 8 or 16 scalars"));
         }
         let size = element.size * count.next_power_of_two();
-        let leaf_count = count as usize;
+        let (leaf_count, smallest_scalar) = (count as usize, element.smallest_scalar);
         Ok(Self {
             shape: Shape::Vector(element, count),
             size,
             alignment: size,
             leaf_count,
+            smallest_scalar,
             depth: 1,
         })
     }
@@ -90,6 +107,7 @@ impl Type {
             size: element.size.saturating_mul(count),
             alignment: element.alignment,
             leaf_count: element.leaf_count.saturating_mul(count as usize),
+            smallest_scalar: element.smallest_scalar,
             depth: element.depth + 1,
             shape: Shape::Array(element, count),
         }
@@ -105,6 +123,7 @@ impl Type {
             whole.size = offset + member.size;
             whole.alignment = whole.alignment.max(alignment);
             whole.leaf_count += member.leaf_count;
+            whole.smallest_scalar = whole.smallest_scalar.min(member.smallest_scalar);
             whole.depth = whole.depth.max(member.depth + 1);
             placed.push((offset, member));
         }
@@ -116,6 +135,10 @@ impl Type {
         ModuleError::check_limit(self.depth, MAX_DEPTH, "levels in a type")?;
         ModuleError::check_limit(self.size as usize, MAX_BYTES, "bytes in a type")?;
         Ok(self)
+    }
+
+    pub(crate) fn storage_class(&self) -> Option<StorageClass> {
+        if let Shape::Pointer(class, _) = self.shape { Some(class) } else { None }
     }
 
     /// The type of a scalar or pointer, or of a vector's components.

@@ -1,0 +1,94 @@
+//! Stores to shared memory, each lane's with its race check.
+
+use super::access::{Request, Span, Target};
+use super::{Machine, Outcome, vectorised};
+use crate::ir::{Effect, Transfer};
+use crate::memory::little_endian;
+use crate::program::{Action, Operand};
+use crate::{Access, Space, Use};
+
+vectorised! {
+    pub(super) fn store(machine: &mut Machine, action: &Action, transfer: Transfer) -> Outcome {
+        let (values, bytes) = (&action.args[1..], transfer.bytes as usize);
+        let request = Request { pointer: action.args[0], access: Access::Write, len: bytes * values.len(), alignment: transfer.alignment };
+        let Some(span) = machine.locate(request)? else {
+            return machine.for_each_buffer(action, |machine| store(machine, action, transfer));
+        };
+        let region = match span.target {
+            Target::Region(region) => region,
+            Target::Cells(first, cell) => {
+                machine.store_private(&span, (first, cell), values, bytes);
+                return Ok(());
+            }
+        };
+        if machine.regions.all[region].space == Space::Global && matches!(action.effect, Effect::Store(_)) {
+            values.iter().try_for_each(|&value| machine.require_defined(value, Use::Output))?;
+        }
+        match bytes {
+            8 => machine.scatter::<8>(region, &span, values)?,
+            4 => machine.scatter::<4>(region, &span, values)?,
+            2 => machine.scatter::<2>(region, &span, values)?,
+            _ => machine.scatter::<1>(region, &span, values)?,
+        }
+        machine.mark_written(region, &span, values, bytes);
+        Ok(())
+    }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    fn scatter<const N: usize>(
+        &mut self,
+        index: usize,
+        span: &Span,
+        values: &[Operand],
+    ) -> Outcome {
+        let region = &mut self.regions.all[index];
+        let (order, Some(shadow)) = (self.clock.order(region.space), &mut region.shadow) else {
+            return Ok(());
+        };
+        for lane in self.active.iter() {
+            let offset = span.offset(&self.offsets, lane);
+            let bytes = offset..offset + N * values.len();
+            let (targets, _) = region.buffer.bytes[bytes.clone()].as_chunks_mut::<N>();
+            let changes_nothing = || {
+                targets
+                    .iter()
+                    .zip(values)
+                    .all(|(old, &new)| little_endian(old) == self.registers.get(new, lane))
+            };
+            if let Err(conflict) = shadow.record(order, Access::Write, bytes, lane, changes_nothing)
+            {
+                return self.report_race(span.tag, Access::Write, lane, conflict);
+            }
+            for (target, &value) in targets.iter_mut().zip(values) {
+                target.copy_from_slice(&self.registers.get(value, lane).to_le_bytes()[..N]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes become initialised, except where the values were not.
+    #[inline(always)]
+    fn mark_written(&mut self, index: usize, span: &Span, values: &[Operand], bytes: usize) {
+        let written = &mut self.regions.all[index].buffer.written;
+        if !written.covers(span.bytes.end) {
+            // Lanes mostly write next to each other, so their ranges are joined first.
+            let mut run = 0..0;
+            for offset in self.active.iter().map(|lane| span.offset(&self.offsets, lane)) {
+                if offset != run.end {
+                    written.set(std::mem::replace(&mut run, offset..offset), true);
+                }
+                run.end += bytes * values.len();
+            }
+            written.set(run, true);
+        }
+        for (value, at) in values.iter().zip((0..).step_by(bytes)) {
+            let Some(taint) = self.registers.taint(value.reg) else { continue };
+            for lane in self.active.iter().filter(|&lane| taint.lanes.contains(lane)) {
+                let start = span.offset(&self.offsets, lane) + at;
+                written.set(start..start + bytes, false);
+            }
+        }
+    }
+}
