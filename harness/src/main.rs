@@ -1,3 +1,5 @@
 //! The `opconform` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    opconform::cli::main()
+}

@@ -31,7 +31,7 @@ pub fn check(
 fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) -> Outcome {
     let execution = match trial.run(backend) {
         Ok(execution) => execution,
-        Err(error) => return Outcome { verdict: stopped(error), execution: Execution::default() },
+        Err(error) => return Outcome { verdict: error.into(), execution: Execution::default() },
     };
     // The device's own finding comes first: it names the cause of any wrong value.
     let verdict = match execution.findings.first() {
@@ -46,12 +46,16 @@ fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) 
     Outcome { verdict, execution }
 }
 
-fn stopped(error: RunError) -> Verdict {
-    match error {
-        RunError::Unsupported(rule) => Verdict::Skip(rule.0),
-        RunError::Failed(message) => Verdict::Fail(Failure::new(Symptom::BackendError, message)),
-        RunError::Timeout(message) => Verdict::Timeout(message),
-        RunError::DeviceLost(message) => Verdict::DeviceLost(message),
+impl From<RunError> for Verdict {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Unsupported(rule) => Verdict::Skip(rule.0),
+            RunError::Failed(message) => {
+                Verdict::Fail(Failure::new(Symptom::BackendError, message))
+            }
+            RunError::Timeout(message) => Verdict::Timeout(message),
+            RunError::DeviceLost(message) => Verdict::DeviceLost(message),
+        }
     }
 }
 

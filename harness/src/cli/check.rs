@@ -1,0 +1,67 @@
+//! `check`: validates the user's files without running anything.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use itertools::Itertools;
+use opconform_library::{Count, Library};
+
+use super::printed;
+use crate::{
+    backend,
+    console::{self, Table, counted, plain},
+    error::{Error, Exit},
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Case files, folders of them, or folders for --kernels
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Error> {
+        let mut out = console::stdout();
+        let checked = self.paths.iter().try_for_each(|path| match kernel_folder(path) {
+            Some(folder) => check_kernels(&mut out, folder),
+            None => check_cases(&mut out, path),
+        });
+        let flushed = out.flush().map_err(Error::from);
+        printed(checked.and(flushed))
+    }
+}
+
+/// The folder of kernels that `path` is, or whose table it is.
+fn kernel_folder(path: &Path) -> Option<&Path> {
+    let table = opconform_level_zero::Table::FILE;
+    if path.ends_with(table) { path.parent() } else { path.join(table).is_file().then_some(path) }
+}
+
+fn check_kernels(out: &mut impl Write, folder: &Path) -> Result<(), Error> {
+    let table = backend::read_table(folder)?;
+    Ok(writeln!(out, "{}: kernels for {}", folder.display(), table.ops().format(", "))?)
+}
+
+fn check_cases(out: &mut impl Write, path: &Path) -> Result<(), Error> {
+    let counts = Library::load(path)?.check()?;
+    let mut table = Table::new(3, ["op", "entry", "suite", "cases", "only in full", "invalid"]);
+    for Count { op, entry, suite, cases, deferred, invalid, .. } in &counts {
+        let names = [op.clone(), plain(entry).into(), suite.to_string()];
+        table.row(names.into_iter().chain([cases, deferred, invalid].map(usize::to_string)));
+    }
+    table.write(out, "")?;
+    for Count { op, entry, first_refusal, .. } in &counts {
+        if let Some(refusal) = first_refusal {
+            writeln!(
+                out,
+                "{op} {} leaves out invalid combinations, such as: {refusal}",
+                plain(entry)
+            )?;
+        }
+    }
+    let cases = counted(counts.iter().map(|count| count.cases).sum(), "case");
+    Ok(writeln!(out, "{}: {cases}", path.display())?)
+}

@@ -1,0 +1,55 @@
+//! `list`: the ids of the selected cases.
+
+use std::{fmt::Display, io::Write};
+
+use itertools::Itertools;
+
+use super::printed;
+use crate::{
+    backend::BackendArgs,
+    error::{Error, Exit},
+    select::SelectionArgs,
+    workers::WorkerArgs,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    // The list is the same for every backend. These are taken so that `list` can replace `test`
+    // in a command line.
+    #[command(flatten)]
+    _backend: BackendArgs,
+    #[command(flatten)]
+    _workers: WorkerArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Error> {
+        let selected = self.selection.resolve()?;
+        let mut count = 0;
+        let mut id = |entry: crate::job::Entry| {
+            count += 1;
+            entry.id
+        };
+        let exit = printed(match self.selection.shard {
+            None => lines(selected.entries().map_ok(&mut id)),
+            Some(_) => lines(selected.plan()?.entries()?.map_ok(&mut id)),
+        })?;
+        if count == 0 {
+            Err(Error::Incomplete("the selection has no cases".into()))
+        } else {
+            Ok(exit)
+        }
+    }
+}
+
+/// Prints each item on a line.
+pub fn lines(items: impl Iterator<Item = Result<impl Display, Error>>) -> Result<(), Error> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    for item in items {
+        writeln!(out, "{}", item?)?;
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,97 @@
+//! `test` and `support`: take each selected case to the backend.
+
+use opconform_backend::Evidence;
+use opconform_results::{Header, Mode, Outcome, Tally};
+
+use super::{list, printed};
+use crate::{
+    backend::BackendArgs,
+    console,
+    error::{Error, Exit},
+    runner::Greeting,
+    select::{Plan, Selected, SelectionArgs},
+    session::{OutputArgs, Session},
+    task::Action,
+    workers::{WorkerArgs, Workers},
+};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    backend: BackendArgs,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    #[command(flatten)]
+    workers: WorkerArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    /// Print the names that --op takes, and run nothing
+    #[arg(long, conflicts_with_all = ["output", "results"])]
+    list_ops: bool,
+}
+
+impl Args {
+    pub fn run(self, mode: Mode) -> Result<Exit, Error> {
+        let selected = self.selection.resolve()?;
+        if self.list_ops {
+            return printed(list::lines(selected.ops().map(Ok)));
+        }
+        let (mut workers, mut plan) =
+            Workers::open(&self.backend, &self.workers, || selected.plan())?;
+        let greeting = workers.greeting().clone();
+        let header = self.header(mode, &greeting, &selected, &plan);
+        console::with_fallback_notice(&greeting, || self.run_plan(header, &mut workers, &mut plan))
+    }
+
+    fn run_plan(
+        &self,
+        header: Header,
+        workers: &mut Workers,
+        plan: &mut Plan,
+    ) -> Result<Exit, Error> {
+        let action = if header.mode == Mode::Support { Action::Claim } else { Action::Check };
+        let mut session = Session::start(header, &self.output, false)?;
+        session.introduce(workers.greeting())?;
+        let ran = session.run(workers, &action, plan);
+        let (run, tally) = session.finish(ran, workers, &self.backend)?;
+        exit(&run.header, &tally)
+    }
+
+    fn header(
+        &self,
+        mode: Mode,
+        greeting: &Greeting,
+        selected: &Selected<'_>,
+        plan: &Plan,
+    ) -> Header {
+        Header {
+            seed: Some(self.selection.seed.value),
+            suite: Some(self.selection.suite.to_string()),
+            selection: selected.describe(),
+            shard: self.selection.shard,
+            plan: Some(plan.whole.clone()),
+            ..self.backend.header(mode, greeting)
+        }
+    }
+}
+
+/// The exit code of a complete run with no baseline.
+pub fn exit(header: &Header, tally: &Tally) -> Result<Exit, Error> {
+    // Where no kernel is meant to run, an answer is the work: any from `support`, a claim from a driver.
+    let done = match (header.mode, header.evidence) {
+        (Mode::Support, _) => tally.total(),
+        (_, Evidence::Compiled) => tally[Outcome::Claimed],
+        _ => tally[Outcome::Pass],
+    };
+    match (tally.failures(), done, tally.total()) {
+        (1.., _, _) => Ok(Exit::Failures),
+        (_, 1.., _) => Ok(Exit::Success),
+        (_, _, 0) => Err(Error::Incomplete("nothing ran: the selection has no cases".into())),
+        _ => Err(Error::Incomplete("nothing ran: every case was skipped".into())),
+    }
+}

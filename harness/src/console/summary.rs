@@ -1,0 +1,108 @@
+//! The totals of a run: ops by status, skips by reason, and waits that were never needed.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    io::{self, Write},
+    iter,
+};
+
+use anstyle::Style;
+use itertools::Itertools;
+use opconform_results::{CaseResult, Outcome, Tally};
+
+use super::{FAINT, HEADING, Table, counted, plain, style};
+
+/// The most reasons for skips that a run of tests lists.
+const MOST_REASONS: usize = 20;
+
+/// Counts of results. Its size does not depend on their number.
+#[derive(Default)]
+pub struct Summary {
+    /// All results.
+    pub tally: Tally,
+    ops: BTreeMap<String, Tally>,
+    skips: BTreeMap<String, usize>,
+    waits: BTreeMap<String, bool>,
+}
+
+impl Summary {
+    /// Counts a result.
+    pub fn add(&mut self, result: &CaseResult) {
+        let outcome = result.outcome();
+        self.tally.add(outcome);
+        self.ops.entry(result.op.clone()).or_default().add(outcome);
+        if outcome == Outcome::Skip {
+            let (op, reason) = (&result.op, result.reason());
+            let named = reason.starts_with(&format!("{op}:"));
+            *self
+                .skips
+                .entry(if named { reason.into() } else { format!("{op}: {reason}") })
+                .or_default() += 1;
+        }
+    }
+
+    /// Notes which of the barriers and waits in one case ordered anything.
+    pub fn add_waits(&mut self, waits: BTreeMap<String, bool>) {
+        for (site, needed) in waits {
+            *self.waits.entry(site).or_default() |= needed;
+        }
+    }
+
+    /// Writes it all. Rare reasons for skips are left out, unless `every_reason` is asked for.
+    pub fn write(&self, out: &mut impl Write, every_reason: bool) -> io::Result<()> {
+        self.write_ops(out)?;
+        self.write_skips(out, if every_reason { usize::MAX } else { MOST_REASONS })?;
+        self.write_waits(out)
+    }
+
+    fn write_ops(&self, out: &mut impl Write) -> io::Result<()> {
+        if self.ops.is_empty() {
+            return Ok(());
+        }
+        let outcomes = self.tally.iter().map(|(outcome, _)| outcome).collect_vec();
+        let mut table =
+            Table::new(1, iter::once("op".into()).chain(outcomes.iter().map(Outcome::to_string)));
+        for (op, tally) in &self.ops {
+            let counts = outcomes.iter().map(|&outcome| match tally[outcome] {
+                0 => (FAINT, "-".into()),
+                count => (style(outcome), count.to_string()),
+            });
+            table.styled_row(iter::once((Style::new(), op.clone())).chain(counts));
+        }
+        writeln!(out)?;
+        table.write(out, "")
+    }
+
+    fn write_skips(&self, out: &mut impl Write, most: usize) -> io::Result<()> {
+        if self.skips.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "\n{HEADING}Skips{HEADING:#}")?;
+        for (reason, count) in
+            self.skips.iter().sorted_by_key(|&(_, count)| Reverse(count)).take(most)
+        {
+            writeln!(out, "{count:>7}  {}", plain(reason))?;
+        }
+        match self.skips.len().saturating_sub(most) {
+            0 => Ok(()),
+            more => writeln!(
+                out,
+                "{:9}and {}; `opconform support` lists all",
+                "",
+                counted(more, "rarer reason")
+            ),
+        }
+    }
+
+    fn write_waits(&self, out: &mut impl Write) -> io::Result<()> {
+        let mut idle = self.waits.iter().filter(|&(_, needed)| !needed).peekable();
+        if idle.peek().is_some() {
+            writeln!(
+                out,
+                "\n{HEADING}Barriers and waits that ordered nothing in this run{HEADING:#}"
+            )?;
+        }
+        idle.try_for_each(|(site, _)| writeln!(out, "  {}", plain(site)))
+    }
+}

@@ -1,0 +1,152 @@
+//! Sorts the failures of one op with one symptom by cause.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use crate::pending::{Feature, features, shrink, without};
+use opconform_oracle::Case;
+use opconform_results::{CaseResult, Status};
+
+use super::Group;
+use crate::job::Entry;
+
+/// The most failures of one op and symptom that are shrunk.
+const MOST_SHRUNK: usize = 16;
+/// Each variant that hangs costs a whole time limit, so shrinking stops after this many.
+const MOST_HANGS: usize = 2;
+
+/// How a variant of a failing case ends.
+pub enum Answer {
+    Passes,
+    /// It fails with the same symptom.
+    Fails(Box<CaseResult>),
+    /// It is invalid or skipped, or fails in another way.
+    Unknown,
+}
+
+/// Something that runs variants.
+pub trait Probe {
+    /// The most runs that shrinking one case may take. With none, nothing is traced.
+    fn budget(&self) -> usize;
+
+    /// Runs the cases, and answers for each in order.
+    fn run(&mut self, cases: &[&Case]) -> Vec<Answer>;
+}
+
+/// A failure that no cause explains yet.
+struct Suspect {
+    case: Case,
+    features: Vec<Feature>,
+    result: CaseResult,
+}
+
+impl Suspect {
+    fn new(result: CaseResult) -> Option<Self> {
+        let case = result.id.parse().ok()?;
+        Some(Self { features: features(&case), case, result })
+    }
+
+    /// Realistic and plain cases come first. The id makes the order the same at any `-j`.
+    fn rank(&self) -> impl Ord + use<> {
+        let realism = self.features.iter().map(Feature::realism).max();
+        let cost = Entry::new(&self.case).map_or(u64::MAX, |entry| entry.cost);
+        (realism, self.features.len(), cost, self.result.id.clone())
+    }
+
+    fn has(&self, cause: &[Feature]) -> bool {
+        cause.iter().all(|feature| self.features.contains(feature))
+    }
+}
+
+/// Groups `failures`. The groups' counts add up to their number.
+pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
+    let (total, fallback) = (failures.len(), failures.first().cloned());
+    let suspects = failures.into_iter().filter_map(Suspect::new);
+    let mut suspects = suspects.sorted_by_cached_key(Suspect::rank).collect_vec();
+    let mut groups: Vec<(Group, BTreeSet<Feature>)> = Vec::new();
+    let mut hangs = 0;
+    for _ in 0..MOST_SHRUNK {
+        if suspects.is_empty() || probe.budget() == 0 || hangs >= MOST_HANGS {
+            break;
+        }
+        let first = suspects.remove(0);
+        let minimal = minimise(&first, probe, &mut hangs);
+        let cause = Some(minimal.features);
+        let known = groups.iter().position(|(group, _)| group.cause == cause);
+        let at = known.unwrap_or_else(|| {
+            groups.push((Group { cause, cases: 0, minimal: minimal.result }, BTreeSet::new()));
+            groups.len() - 1
+        });
+        let (group, harmless) = &mut groups[at];
+        harmless.extend(first.features);
+        let before = suspects.len();
+        suspects =
+            unexplained(suspects, group.cause.as_deref().unwrap_or_default(), harmless, probe);
+        group.cases += 1 + before - suspects.len();
+    }
+
+    let mut groups = groups.into_iter().map(|(group, _)| group).collect_vec();
+    let cases = total - groups.iter().map(|group| group.cases).sum::<usize>();
+    let plainest = suspects.into_iter().next().map(|suspect| suspect.result).or(fallback);
+    groups.extend(plainest.filter(|_| cases > 0).map(|minimal| Group {
+        cause: None,
+        cases,
+        minimal,
+    }));
+    groups
+}
+
+/// The smallest variant of `start` that fails as it does.
+fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> Suspect {
+    let mut failing = Vec::new();
+    let case = shrink(&start.case, probe.budget(), |variant| {
+        if *hangs >= MOST_HANGS {
+            return false;
+        }
+        let Some(Answer::Fails(result)) = probe.run(&[variant]).pop() else { return false };
+        *hangs += usize::from(result.status == Status::Timeout);
+        failing.push(*result);
+        true
+    });
+    let id = case.to_string();
+    let result = failing.into_iter().rfind(|result| result.id == id);
+    Suspect {
+        features: features(&case),
+        case,
+        result: result.unwrap_or_else(|| start.result.clone()),
+    }
+}
+
+/// The suspects that `cause` does not explain.
+///
+/// One is explained if it passes once the cause is taken away. Where that cannot be tried, it may
+/// have only `harmless` features: those of cases that were shrunk to this very cause.
+fn unexplained(
+    suspects: Vec<Suspect>,
+    cause: &[Feature],
+    harmless: &BTreeSet<Feature>,
+    probe: &mut impl Probe,
+) -> Vec<Suspect> {
+    let cured =
+        suspects.iter().map(|suspect| suspect.has(cause).then(|| cure(&suspect.case, cause))?);
+    let cured = cured.collect_vec();
+    let mut answers = probe.run(&cured.iter().flatten().collect_vec()).into_iter();
+    let remaining = suspects.into_iter().zip(cured).filter_map(|(suspect, cured)| {
+        let is_familiar = || suspect.features.iter().all(|feature| harmless.contains(feature));
+        match cured.and_then(|_| answers.next()) {
+            Some(Answer::Passes) => None,
+            // What is left is a case of the second cause alone, and so the better one to shrink.
+            Some(Answer::Fails(result)) => Suspect::new(*result).or(Some(suspect)),
+            _ if suspect.has(cause) && is_familiar() => None,
+            _ => Some(suspect),
+        }
+    });
+    remaining.collect()
+}
+
+/// `case` without as many of the features in `cause` as can be taken away, if any can.
+fn cure(case: &Case, cause: &[Feature]) -> Option<Case> {
+    cause
+        .iter()
+        .fold(None, |cured, feature| without(cured.as_ref().unwrap_or(case), feature).or(cured))
+}

@@ -1,0 +1,104 @@
+//! A case as the scheduler sees it: an id, with estimates of its cost and memory.
+
+use std::time::Duration;
+
+use opconform_backend::{Call, Program};
+use opconform_oracle::{Case, Invalid};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    runner::{self, Memory},
+    task::{Action, Task},
+};
+
+/// The cost above which a case is worth scheduling by itself: some tens of milliseconds.
+const LONG: u64 = 20_000_000;
+/// The time limit of a small case, unless the user gives one.
+const BASE_LIMIT: Duration = Duration::from_secs(60);
+/// A pessimistic speed, in cost a second, by which large cases get longer limits.
+const SLOWEST: u64 = 20_000_000;
+
+/// A valid case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The whole case.
+    pub id: String,
+    /// Roughly, the arithmetic operations that it takes. The same on every machine.
+    pub cost: u64,
+    /// The most memory that it holds at once.
+    pub memory: Memory,
+}
+
+impl Entry {
+    /// Checks and measures `case`.
+    pub fn new(case: &Case) -> Result<Self, Invalid> {
+        let program = case.lower()?;
+        let slots: u64 = program.transfers().map(|transfer| transfer.range.len() as u64).sum();
+        let work = program.calls().map(|call| work(&program, call));
+        // The reference holds operands and results as f64, and a bound beside each result.
+        let decoded = program.calls().map(|call| {
+            let srcs = call.srcs.iter().flatten().map(|&src| program[src].view.elements() as u64);
+            8 * srcs.sum::<u64>() + 16 * program[call.dst].view.elements() as u64
+        });
+        Ok(Self {
+            id: case.to_string(),
+            cost: work
+                .fold(50_000 + slots, u64::saturating_add)
+                .saturating_mul(case.repeats as u64),
+            memory: Memory {
+                host: slots + decoded.max().unwrap_or(0),
+                device: program.device_bytes() as u64,
+            },
+        })
+    }
+
+    /// Whether it should start early, and be placed with care.
+    pub fn is_long(&self) -> bool {
+        self.cost >= LONG
+    }
+}
+
+/// Every element is touched a few times, and each result of a product sums along a whole row.
+fn work(program: &Program, call: &Call) -> u64 {
+    let view = |operand: usize| Some(program[(*call.srcs.get(operand)?)?].view);
+    let depth = match call.op {
+        "MUL_MAT" | "MUL_MAT_ID" => view(0).map(|weights| weights.ne[0]),
+        "OUT_PROD" => view(0).map(|a| a.ne[1]),
+        "FLASH_ATTN_EXT" => view(1).map(|keys| 2 * keys.ne[1]),
+        _ => None,
+    };
+    let read: usize = call.srcs.iter().flatten().map(|&src| program[src].view.elements()).sum();
+    let written = program[call.dst].view.elements() as u64;
+    written.saturating_mul(4 + depth.unwrap_or(0) as u64).saturating_add(4 * read as u64)
+}
+
+/// Something to do with a case.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// The case.
+    pub entry: Entry,
+    /// What to do.
+    pub action: Action,
+    /// The user's time limit.
+    pub timeout: Option<Duration>,
+}
+
+impl runner::Job for Job {
+    type Task = Task;
+
+    fn task(&self) -> Task {
+        Task { id: self.entry.id.clone(), action: self.action.clone() }
+    }
+
+    fn memory(&self) -> Memory {
+        if self.action == Action::Claim { Memory::default() } else { self.entry.memory }
+    }
+
+    fn is_brief(&self) -> bool {
+        self.action == Action::Claim || !self.entry.is_long()
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.timeout.unwrap_or(BASE_LIMIT + Duration::from_secs(self.entry.cost / SLOWEST))
+    }
+}

@@ -1,0 +1,67 @@
+//! The memory that the jobs in progress share.
+
+use std::{iter::Sum, ops::Add};
+
+use opconform_backend::{Device, Evidence};
+use serde::{Deserialize, Serialize};
+
+/// Bytes on the host and on the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Memory {
+    /// On the host.
+    pub host: u64,
+    /// On the device.
+    pub device: u64,
+}
+
+impl Memory {
+    /// What jobs may use together: half of what is free, since backends keep pools of their own.
+    pub(super) fn budget(device: &Device) -> Self {
+        Self { host: free_on_host() / 2, device: device.memory.map_or(u64::MAX, |bytes| bytes / 2) }
+    }
+
+    /// This need, with a device that lives in the host's memory charged to the host too.
+    pub(super) fn on(self, device: &Device) -> Self {
+        match device.evidence {
+            Evidence::Hardware => self,
+            _ => Self { host: self.host.saturating_add(self.device), ..self },
+        }
+    }
+
+    pub(super) fn fits(self, budget: Self) -> bool {
+        self.host <= budget.host && self.device <= budget.device
+    }
+
+    pub(super) fn divided(self, ways: usize) -> Self {
+        Self { host: self.host / ways as u64, device: self.device / ways as u64 }
+    }
+}
+
+impl Add for Memory {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            host: self.host.saturating_add(other.host),
+            device: self.device.saturating_add(other.device),
+        }
+    }
+}
+
+impl Sum for Memory {
+    fn sum<I: Iterator<Item = Self>>(needs: I) -> Self {
+        needs.fold(Self::default(), Add::add)
+    }
+}
+
+/// The memory that this process could still take, within its container's limit if it has one.
+fn free_on_host() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let in_container =
+        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    match system.available_memory() {
+        0 => u64::MAX,
+        free => free.min(in_container.unwrap_or(free)),
+    }
+}

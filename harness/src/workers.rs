@@ -1,0 +1,159 @@
+//! The pool of workers that run cases, and the options that size it.
+
+use std::{
+    env, iter,
+    num::NonZeroUsize,
+    process::Command,
+    sync::{Arc, atomic::AtomicBool},
+    thread,
+    time::Duration,
+};
+
+use opconform_results::Status;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::{
+    backend::BackendArgs,
+    error::Error,
+    job::{Entry, Job},
+    runner::{Greeting, Loss, Pool, Settings},
+    task::{Action, Report},
+};
+
+/// More workers than this would exhaust file descriptors before they helped.
+const MOST_JOBS: i64 = 256;
+
+/// How to run cases.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct WorkerArgs {
+    /// Cases in progress at once [default: the number of cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
+    pub jobs: Option<u16>,
+
+    /// The limit for one case [default: 60, and more for large cases]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+
+    /// Cases that share one worker and its device context [default: 4 on a GPU, otherwise 1]
+    #[arg(long, value_name = "N")]
+    pub lanes: Option<NonZeroUsize>,
+
+    /// Threads for each case's reference, and for ggml's CPU backend [default: cores / jobs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
+    threads: Option<u16>,
+
+    /// Pass on what the backend prints
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit.filter(|limit| !limit.is_zero()).ok_or("give a number of seconds above 0")
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+impl WorkerArgs {
+    /// The number of cases in progress at once.
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or_else(|| cores().min(MOST_JOBS as usize), usize::from)
+    }
+
+    /// The number of threads that each of them may use.
+    pub fn threads(&self) -> usize {
+        self.threads
+            .map_or_else(|| (cores() / self.jobs()).clamp(1, MOST_JOBS as usize), usize::from)
+    }
+
+    fn settings(&self, backend: &BackendArgs) -> Result<Settings, Error> {
+        let program = env::current_exe()
+            .map_err(|error| Error::Incomplete(format!("cannot find this program: {error}")))?;
+        let mut arguments = backend.arguments();
+        let sizes = [
+            ("--jobs", Some(self.jobs())),
+            ("--threads", Some(self.threads())),
+            ("--lanes", self.lanes.map(NonZeroUsize::get)),
+        ];
+        arguments
+            .extend(sizes.iter().filter_map(|&(flag, n)| Some(format!("{flag}={}", n?).into())));
+        let command = Box::new(move || {
+            let mut command = Command::new(&program);
+            command
+                .arg("worker")
+                .args(&arguments)
+                .envs(opconform_ggml::ENVIRONMENT.iter().copied());
+            command
+        });
+        Ok(Settings { command, jobs: self.jobs(), echo: self.verbose, interrupt: interrupt_flag() })
+    }
+}
+
+/// A flag that Ctrl-C sets, so that the run can end in order. A second one ends it at once.
+fn interrupt_flag() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal ends the process, which is safe too.
+        let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&flag));
+        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    flag
+}
+
+/// Workers with an open backend.
+pub struct Workers {
+    pool: Pool<Job, Report>,
+    timeout: Option<Duration>,
+}
+
+impl Workers {
+    /// Opens the backend in a first worker, and does `meanwhile`, whose error comes first.
+    pub fn open<V>(
+        backend: &BackendArgs,
+        args: &WorkerArgs,
+        meanwhile: impl FnOnce() -> Result<V, Error>,
+    ) -> Result<(Self, V), Error> {
+        backend.ggml_dir()?;
+        let (pool, value) = Pool::open(args.settings(backend)?, meanwhile)?;
+        Ok((Self { pool, timeout: args.timeout }, value))
+    }
+
+    /// The device and its precision.
+    pub fn greeting(&self) -> &Greeting {
+        self.pool.greeting()
+    }
+
+    /// Losses of workers that no case could be blamed for.
+    pub fn unexplained_losses(&self) -> &[Loss] {
+        self.pool.unexplained_losses()
+    }
+
+    /// Does `action` with each case, and calls `receive` as each ends.
+    pub fn run(
+        &mut self,
+        action: &Action,
+        entries: impl Iterator<Item = Entry>,
+        mut receive: impl FnMut(Entry, Report) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let timeout = self.timeout;
+        let mut jobs = entries.map(|entry| Job { entry, action: action.clone(), timeout });
+        while let Some((Job { entry, .. }, ending)) = self.pool.next(&mut jobs)? {
+            let report = Report::of(&entry.id, ending);
+            receive(entry, report)?;
+        }
+        Ok(())
+    }
+
+    /// Does `action` with one case.
+    pub fn run_one(&mut self, action: &Action, entry: Entry) -> Result<Report, Error> {
+        let mut only = Report::bare(&entry.id, Status::Skip, "not run".into());
+        self.run(action, iter::once(entry), |_, report| {
+            only = report;
+            Ok(())
+        })?;
+        Ok(only)
+    }
+}
