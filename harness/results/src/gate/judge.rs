@@ -102,7 +102,7 @@ impl Judgement {
 
 impl Baseline {
     /// Judges `run`. `selected` are the ids that it set out to run, as far as they are known.
-    pub fn judge(&self, run: &Run, selected: &[impl AsRef<str>]) -> Result<Judgement, Refusal> {
+    pub fn judge(&self, run: &Run, selected: &[String]) -> Result<Judgement, Refusal> {
         self.admit(&run.header, Purpose::Judge)?;
         let mut changes: BTreeMap<Kind, Vec<Change>> = BTreeMap::new();
         let mut unrecorded = 0;
@@ -137,8 +137,8 @@ impl Baseline {
     }
 
     /// The baseline's cases that lie within the run's selection, and that the run does not have.
-    fn vanished(&self, run: &Run, selected: &[impl AsRef<str>]) -> Vec<Change> {
-        let selected: HashSet<_> = selected.iter().map(|id| Digest::of(id.as_ref())).collect();
+    fn vanished(&self, run: &Run, selected: &[String]) -> Vec<Change> {
+        let selected: HashSet<_> = selected.iter().map(|id| Digest::of(id)).collect();
         let mut present: HashMap<String, HashSet<Digest>> = HashMap::new();
         for case in &run.cases {
             present.entry(fold(&case.op)).or_default().insert(Digest::of(&case.id));
@@ -153,8 +153,8 @@ impl Baseline {
             changes.extend(failures.map(|known| gone(known.id.clone(), known.outcome)));
             let others = section.others.iter().filter(|(digest, _)| is_gone(digest));
             for (Group { outcome, label }, count) in others.map(|(_, group)| group).counts() {
-                let cases = format!("{} of {op} ({label})", text::count(count, "case"));
-                changes.push(gone(cases, *outcome));
+                let cases = format!("{} of {op} {label}", text::count(count, "case"));
+                changes.push(gone(cases.trim_end().to_owned(), *outcome));
             }
         }
         changes
@@ -165,9 +165,9 @@ fn gone(case: String, before: Outcome) -> Change {
     Change { case, detail: format!("in the baseline as {before}, and not in this run") }
 }
 
-fn unanswered(run: &Run, selected: &[impl AsRef<str>]) -> impl Iterator<Item = Change> {
+fn unanswered(run: &Run, selected: &[String]) -> impl Iterator<Item = Change> {
     let answered: HashSet<&str> = run.cases.iter().map(|case| case.id.as_str()).collect();
-    let missing = selected.iter().map(AsRef::as_ref).filter(move |id| !answered.contains(id));
+    let missing = selected.iter().filter(move |id| !answered.contains(id.as_str()));
     missing.map(|id| Change { case: id.to_owned(), detail: "selected, and never run".into() })
 }
 

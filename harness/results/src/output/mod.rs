@@ -18,7 +18,8 @@ pub trait Sink {
 }
 
 /// A format for machines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Format {
     /// JSON Lines, the only one that can be read back. Each line is one write.
     Jsonl,
