@@ -85,10 +85,10 @@ impl Argument for DType {
 }
 
 impl Argument for Node {
-    type C = Handle;
+    type C = Option<Handle>;
 
-    fn value(&self, tensors: &[Handle]) -> Handle {
-        tensors[self.0]
+    fn value(&self, tensors: &[Handle]) -> Option<Handle> {
+        Some(tensors[self.0])
     }
 
     fn spell(&self) -> String {
@@ -100,7 +100,7 @@ impl Argument for Option<Node> {
     type C = Option<Handle>;
 
     fn value(&self, tensors: &[Handle]) -> Option<Handle> {
-        self.map(|node| node.value(tensors))
+        self.and_then(|node| node.value(tensors))
     }
 
     fn spell(&self) -> String {
@@ -141,6 +141,10 @@ pub trait Arguments: 'static {
 
     /// Their spellings in C.
     fn spell(&self) -> Vec<String>;
+
+    /// The types that they are passed as.
+    #[cfg(test)]
+    fn types(&self) -> Vec<&'static str>;
 }
 
 macro_rules! tuple_arguments {
@@ -170,6 +174,11 @@ macro_rules! tuple_arguments {
                 let ($($item,)*) = self;
                 vec![$($item.spell()),*]
             }
+
+            #[cfg(test)]
+            fn types(&self) -> Vec<&'static str> {
+                vec![$(std::any::type_name::<$T::C>()),*]
+            }
         }
     };
     () => { tuple_arguments!(@one); };
@@ -189,7 +198,7 @@ pub struct Invocation {
 
 impl Invocation {
     /// The call of `function`. The types of `arguments` have to be those of its declaration in
-    /// ggml.h, which the tests check by compiling emitted programs.
+    /// ggml.h, which a test checks.
     pub fn new(function: impl Into<Cow<'static, str>>, arguments: impl Arguments) -> Self {
         Self { function: function.into(), arguments: Box::new(arguments) }
     }
@@ -258,6 +267,14 @@ impl Script {
             }
         }
         Ok(tensors)
+    }
+
+    /// Each function, with the types that its arguments after the first are passed as.
+    #[cfg(test)]
+    pub fn signatures(&self) -> impl Iterator<Item = (String, Vec<&'static str>)> {
+        self.statements.iter().map(|(Statement::Build(_, call) | Statement::Set(_, call))| {
+            (call.function.to_string(), call.arguments.types())
+        })
     }
 
     /// The statements in C, where the context is `ctx`.

@@ -15,6 +15,8 @@ mod recipe;
 mod recurrent;
 mod rope;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod training;
 
 use opconform_backend::Unsupported;
@@ -63,15 +65,4 @@ pub fn find(op: &str) -> Result<&'static Mapping, Unsupported> {
     mappings()
         .find(|mapping| mapping.ops.contains(&op))
         .ok_or_else(|| Unsupported(format!("{op} has no mapping to ggml")))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn no_op_is_mapped_twice() {
-        let mut seen = std::collections::HashSet::new();
-        for op in super::mappings().flat_map(|mapping| mapping.ops) {
-            assert!(seen.insert(op), "{op}");
-        }
-    }
 }
