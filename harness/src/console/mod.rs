@@ -2,7 +2,6 @@
 //!
 //! Colour is written always, and `anstream` takes it out where it is unwanted.
 
-pub mod coverage;
 mod failure;
 mod progress;
 mod summary;

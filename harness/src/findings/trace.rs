@@ -37,20 +37,20 @@ pub trait Probe {
 struct Suspect {
     case: Case,
     features: Vec<Feature>,
+    cost: u64,
     result: CaseResult,
 }
 
 impl Suspect {
     fn new(result: CaseResult) -> Option<Self> {
         let case = result.id.parse().ok()?;
-        Some(Self { features: features(&case), case, result })
+        Some(Self { features: features(&case), cost: Entry::new(&case).ok()?.cost, case, result })
     }
 
     /// Realistic and plain cases come first. The id makes the order the same at any `-j`.
-    fn rank(&self) -> impl Ord + use<> {
+    fn rank(&self) -> impl Ord {
         let realism = self.features.iter().map(Feature::realism).max();
-        let cost = Entry::new(&self.case).map_or(u64::MAX, |entry| entry.cost);
-        (realism, self.features.len(), cost, self.result.id.clone())
+        (realism, self.features.len(), self.cost, &self.result.id)
     }
 
     fn has(&self, cause: &[Feature]) -> bool {
@@ -62,7 +62,7 @@ impl Suspect {
 pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
     let (total, fallback) = (failures.len(), failures.first().cloned());
     let suspects = failures.into_iter().filter_map(Suspect::new);
-    let mut suspects = suspects.sorted_by_cached_key(Suspect::rank).collect_vec();
+    let mut suspects = suspects.sorted_by(|a, b| a.rank().cmp(&b.rank())).collect_vec();
     let mut groups: Vec<(Group, BTreeSet<Feature>)> = Vec::new();
     let mut hangs = 0;
     for _ in 0..MOST_SHRUNK {
@@ -70,15 +70,15 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
             break;
         }
         let first = suspects.remove(0);
-        let minimal = minimise(&first, probe, &mut hangs);
-        let cause = Some(minimal.features);
+        let (smallest, minimal) = minimise(&first, probe, &mut hangs);
+        let cause = Some(features(&smallest));
         let known = groups.iter().position(|(group, _)| group.cause == cause);
         let at = known.unwrap_or_else(|| {
-            groups.push((Group { cause, cases: 0, minimal: minimal.result }, BTreeSet::new()));
+            groups.push((Group { cause, cases: 0, minimal }, BTreeSet::new()));
             groups.len() - 1
         });
         let (group, harmless) = &mut groups[at];
-        harmless.extend(first.features);
+        harmless.extend(first.features.into_iter().chain(features(&smallest)));
         let before = suspects.len();
         suspects =
             unexplained(suspects, group.cause.as_deref().unwrap_or_default(), harmless, probe);
@@ -97,7 +97,7 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
 }
 
 /// The smallest variant of `start` that fails as it does.
-fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> Suspect {
+fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> (Case, CaseResult) {
     let mut failing = Vec::new();
     let case = shrink(&start.case, probe.budget(), |variant| {
         if *hangs >= MOST_HANGS {
@@ -110,43 +110,58 @@ fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> Suspe
     });
     let id = case.to_string();
     let result = failing.into_iter().rfind(|result| result.id == id);
-    Suspect {
-        features: features(&case),
-        case,
-        result: result.unwrap_or_else(|| start.result.clone()),
-    }
+    (case, result.unwrap_or_else(|| start.result.clone()))
 }
 
 /// The suspects that `cause` does not explain.
 ///
-/// One is explained if it passes once the cause is taken away. Where that cannot be tried, it may
-/// have only `harmless` features: those of cases that were shrunk to this very cause.
+/// One is explained if it passes without the cause. Where that cannot be tried, as when the cause
+/// is no feature at all, it is explained if it still fails with only `harmless` features: those of
+/// cases that were shrunk to this very cause.
 fn unexplained(
     suspects: Vec<Suspect>,
     cause: &[Feature],
     harmless: &BTreeSet<Feature>,
     probe: &mut impl Probe,
 ) -> Vec<Suspect> {
-    let cured =
-        suspects.iter().map(|suspect| suspect.has(cause).then(|| cure(&suspect.case, cause))?);
-    let cured = cured.collect_vec();
-    let mut answers = probe.run(&cured.iter().flatten().collect_vec()).into_iter();
-    let remaining = suspects.into_iter().zip(cured).filter_map(|(suspect, cured)| {
-        let is_familiar = || suspect.features.iter().all(|feature| harmless.contains(feature));
-        match cured.and_then(|_| answers.next()) {
-            Some(Answer::Passes) => None,
+    let (alike, mut remaining): (Vec<_>, Vec<_>) =
+        suspects.into_iter().partition(|suspect| suspect.has(cause));
+
+    let mut undecided = Vec::new();
+    for (suspect, answer) in try_variants(alike, probe, |suspect| stripped(&suspect.case, cause)) {
+        match answer {
+            Some(Answer::Passes) => {}
             // What is left is a case of the second cause alone, and so the better one to shrink.
-            Some(Answer::Fails(result)) => Suspect::new(*result).or(Some(suspect)),
-            _ if suspect.has(cause) && is_familiar() => None,
-            _ => Some(suspect),
+            Some(Answer::Fails(result)) => remaining.push(Suspect::new(*result).unwrap_or(suspect)),
+            Some(Answer::Unknown) | None => undecided.push(suspect),
         }
-    });
-    remaining.collect()
+    }
+
+    let strange = |suspect: &Suspect| {
+        let features = suspect.features.iter().cloned();
+        features.filter(|feature| !harmless.contains(feature)).collect_vec()
+    };
+    undecided.retain(|suspect| !strange(suspect).is_empty());
+    let tried = try_variants(undecided, probe, |suspect| stripped(&suspect.case, &strange(suspect)));
+    let cured = tried.filter(|(_, answer)| !matches!(answer, Some(Answer::Fails(_))));
+    remaining.extend(cured.map(|(suspect, _)| suspect));
+    remaining.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    remaining
 }
 
-/// `case` without as many of the features in `cause` as can be taken away, if any can.
-fn cure(case: &Case, cause: &[Feature]) -> Option<Case> {
-    cause
-        .iter()
-        .fold(None, |cured, feature| without(cured.as_ref().unwrap_or(case), feature).or(cured))
+/// Each suspect, with how its `variant` ends if it has one.
+fn try_variants<P: Probe, F: Fn(&Suspect) -> Option<Case>>(
+    suspects: Vec<Suspect>,
+    probe: &mut P,
+    variant: F,
+) -> impl Iterator<Item = (Suspect, Option<Answer>)> + use<P, F> {
+    let variants = suspects.iter().map(variant).collect_vec();
+    let mut answers = probe.run(&variants.iter().flatten().collect_vec()).into_iter();
+    suspects.into_iter().zip(variants.into_iter().map(move |it| it.and_then(|_| answers.next())))
+}
+
+/// `case` without as many of `features` as can be taken away, if any can.
+fn stripped(case: &Case, features: &[Feature]) -> Option<Case> {
+    let strip = |so_far: Option<Case>, feature| without(so_far.as_ref().unwrap_or(case), feature).or(so_far);
+    features.iter().fold(None, strip)
 }
