@@ -1,6 +1,6 @@
 //! Looking up a name that a user typed, and suggesting the nearest one when it is unknown.
 
-use std::fmt;
+use std::{cmp::Reverse, fmt};
 
 /// A name that is not among the valid ones.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,8 +26,10 @@ impl UnknownName {
         let typed = name.to_lowercase();
         let mut valid: Vec<String> = valid.into_iter().map(Into::into).collect();
         valid.sort_by_cached_key(|candidate| {
-            let similarity = strsim::jaro_winkler(&typed, &candidate.to_lowercase());
-            std::cmp::Reverse((similarity * 1e6) as u32)
+            // A slip of one key comes first. Among worse ones, a shared start counts most.
+            let candidate = candidate.to_lowercase();
+            let similarity = strsim::jaro_winkler(&typed, &candidate);
+            (strsim::osa_distance(&typed, &candidate).min(2), Reverse((similarity * 1e6) as u32))
         });
         Self { kind, name, valid }
     }

@@ -5,5 +5,6 @@
 
 mod faults;
 mod golden;
+mod ids;
 mod legitimate;
 mod simulated;

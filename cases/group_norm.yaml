@@ -1,0 +1,12 @@
+version: 1
+op: GROUP_NORM
+dims: { width: 9, height: 5, per_group: 2, groups: 3, batch: 2 }
+limits: { width: { min: 2 } }
+tensors:
+  a: { shape: [width, height, per_group * groups, batch] }
+params: { n_groups: groups, eps: [1e-6, 0.1] }
+cases:
+  - name: short-last-group
+    why: When the groups do not divide the channels, the last one is smaller.
+    dims: { per_group: 1, groups: [7, 11], batch: [1, 2] }
+    params: { n_groups: [2, 3, 4] }
