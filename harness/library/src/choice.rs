@@ -9,7 +9,7 @@ use crate::{
     expr::{Expr, Operator},
     fault::{At, Fault, ensure},
     format::{Item, Values},
-    groups,
+    groups::{self, IN_PLACE},
     space::{RESULT, Space},
     template::Template,
 };
@@ -148,7 +148,6 @@ pub(crate) fn types(values: &Values, space: &Space, place: &Place) -> Choices {
 }
 
 pub(crate) fn layouts(values: &Values, space: &Space, place: &Place) -> Choices {
-    const IN_PLACE: &str = "in-place";
     let read = |word: &str| -> Read<Vec<Choice>> {
         if let Some(input) = word.strip_prefix("over ") {
             let inputs = space.tensor_names().zip(0..).skip(RESULT + 1);
@@ -158,7 +157,7 @@ pub(crate) fn layouts(values: &Values, space: &Space, place: &Place) -> Choices 
             let modifiers = format!(":{}", word.trim_start_matches(':'));
             return Ok(vec![Choice::Layout(modifiers.parse()?)]);
         }
-        Ok(match spelled("layout", word, groups::layout_names().chain([IN_PLACE]))? {
+        Ok(match spelled("layout", word, groups::layout_words().chain([IN_PLACE]))? {
             IN_PLACE => (RESULT + 1..space.tensors.len()).map(Choice::Over).collect(),
             name => groups::layouts(name).into_iter().map(Choice::Layout).collect(),
         })

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use opconform_backend::{DType, UnknownName};
-use opconform_oracle::{Fill, Layout};
+use opconform_oracle::{Case, Fill, Layout, case::Destination};
 
 const PLAIN: Layout = Layout::CONTIGUOUS;
 
@@ -27,12 +27,35 @@ const LAYOUTS: [(&str, Layout); 15] = [
 ];
 const REALISTIC_LAYOUTS: usize = 6;
 
+/// The name of a destination that lies over an input.
+pub(crate) const IN_PLACE: &str = "in-place";
+
+/// The layouts that files can name.
+pub fn sample_layouts() -> impl Iterator<Item = (&'static str, Layout)> {
+    LAYOUTS.into_iter()
+}
+
+/// The name of each input's layout, and then of each destination that is not plain. Other orders
+/// of the dims are `permuted`, and anything else with no name is `strided`.
+pub fn layout_names(case: &Case) -> Vec<&'static str> {
+    let name = |layout: Layout| match sample_layouts().find(|named| named.1 == layout) {
+        Some((name, _)) => name,
+        None if layout == Layout { order: layout.order, ..PLAIN } => "permuted",
+        None => "strided",
+    };
+    let destinations = case.uses().filter_map(|used| match used.dst {
+        Destination::Over(_) => Some(IN_PLACE),
+        Destination::Fresh { layout, .. } => (layout != PLAIN).then(|| name(layout)),
+    });
+    case.inputs.iter().map(|input| name(input.layout)).chain(destinations).collect()
+}
+
 /// The names of layouts and of their groups.
-pub(crate) fn layout_names() -> impl Iterator<Item = &'static str> + Clone {
+pub(crate) fn layout_words() -> impl Iterator<Item = &'static str> + Clone {
     LAYOUTS.iter().map(|&(name, _)| name).chain(["realistic", "permuted", "zero-stride", "any"])
 }
 
-/// The layouts that one of [`layout_names`] stands for.
+/// The layouts that one of [`layout_words`] stands for.
 pub(crate) fn layouts(name: &str) -> Vec<Layout> {
     let named = LAYOUTS.iter().map(|&(_, layout)| layout);
     match name {

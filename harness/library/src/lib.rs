@@ -6,9 +6,11 @@
 
 mod choice;
 mod draft;
+mod edit;
 mod expand;
 mod expr;
 mod fault;
+mod features;
 mod file;
 mod format;
 mod groups;
@@ -16,13 +18,17 @@ mod job;
 mod library;
 mod overlay;
 mod plan;
+mod shrink;
 mod space;
 mod stock;
 mod suite;
 mod template;
 
+pub use features::{Feature, Realism, features, without};
 pub use format::schema;
+pub use groups::{layout_names, sample_layouts};
 pub use library::{Count, Library, Planned};
 pub use opconform_backend::yaml::Error;
 pub use plan::EntryInfo;
+pub use shrink::shrink;
 pub use suite::Suite;
