@@ -93,10 +93,13 @@ def spelt(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def vector(op: str, f: Callable[..., Array], /, dst: str = "", **named: object) -> str:
+def vector(
+    op: str, f: Callable[..., Array | list[Array]], /, dst: str = "", **named: object
+) -> str:
     """The vector of `op` on the named operands and parameters, which `f` takes by those names.
 
     `dst` is the destination as an id spells it, for the ops that take a type or a shape from it.
+    For an op that also updates operands, `f` returns a list: the result, then those operands.
     """
     words = [f"{name}={spelt(value)}" for name, value in named.items()]
     case = " ".join([op, *words, *([f"dst={dst}"] if dst else [])])
@@ -110,9 +113,11 @@ def vector(op: str, f: Callable[..., Array], /, dst: str = "", **named: object) 
         elif isinstance(value, float):
             # Kernels receive their parameters as f32.
             call.arguments[name] = float(np.float32(value))
-    result = np.asarray(f(*call.args, **call.kwargs))
-    ne = (*result.shape[::-1], 1, 1, 1, 1)[:4]
-    return "\n".join([*lines, f"  {spelt(ne)}: {numbers(result)}", ""])
+    results = f(*call.args, **call.kwargs)
+    for result in results if isinstance(results, list) else [results]:
+        ne = (*np.shape(result)[::-1], 1, 1, 1, 1)[:4]
+        lines.append(f"  {spelt(ne)}: {numbers(result)}")
+    return "\n".join([*lines, ""])
 
 
 def tiled(x: Array, shape: Sequence[int]) -> Array:

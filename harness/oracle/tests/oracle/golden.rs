@@ -2,21 +2,21 @@
 
 use std::{fs, path::Path};
 
+use itertools::Itertools;
 use opconform_backend::{GUARD, Precision, Shape};
 use opconform_formats::encode;
-use opconform_oracle::{Case, Op, Slots, Trial, strided::element_index};
+use opconform_oracle::{Case, Op, Slots, Trial, reference::Approx, strided::element_index};
 
 /// The vectors have ten digits.
 const RELATIVE: f64 = 2e-9;
 /// For results that cancel.
 const ABSOLUTE: f64 = 1e-11;
 
-/// A case, the text of each input's values by name, and the result.
+/// A case, the text of each input's values by name, and the results.
 struct Vector {
     case: Case,
     inputs: Vec<(String, String)>,
-    ne: Shape,
-    result: Vec<f64>,
+    results: Vec<(Shape, Vec<f64>)>,
 }
 
 fn numbers(text: &str) -> Vec<f64> {
@@ -35,14 +35,15 @@ impl Vector {
         let mut lines = text.lines();
         let id = lines.next().unwrap();
         let fields = lines.map(|line| line.trim().split_once(": ").unwrap());
-        let mut inputs: Vec<_> = fields.map(|(name, text)| (name.into(), text.into())).collect();
-        let (ne, result): (String, String) = inputs.pop().unwrap();
-        let mut sizes = ne.trim_matches(['[', ']']).split(',');
+        let (results, inputs): (Vec<_>, Vec<_>) = fields.partition(|(key, _)| key.starts_with('['));
+        let shape = |text: &str| {
+            let mut sizes = text.trim_matches(['[', ']']).split(',');
+            std::array::from_fn(|_| sizes.next().unwrap().parse().unwrap())
+        };
         Self {
             case: id.parse().unwrap_or_else(|error| panic!("{id}: {error}")),
-            inputs,
-            ne: std::array::from_fn(|_| sizes.next().unwrap().parse().unwrap()),
-            result: numbers(&result),
+            inputs: inputs.into_iter().map(|(name, text)| (name.into(), text.into())).collect(),
+            results: results.into_iter().map(|(ne, text)| (shape(ne), numbers(text))).collect(),
         }
     }
 
@@ -66,22 +67,27 @@ impl Vector {
         let mut slots = Slots::default();
         let trial = Trial::new(&self.case, &program, &mut slots);
         self.upload(trial.slots);
-        let expectation = trial.expectations(&Precision::STRICT).pop().ok_or("no result")?;
-        let ne = program[expectation.tensor].view.ne;
-        if (ne, expectation.elements.len()) != (self.ne, self.result.len()) {
-            return Err(format!("the shape is {ne:?}, not {:?}", self.ne));
+        let ours = trial.expectations(&Precision::STRICT);
+        let shapes: Vec<_> = ours.iter().map(|result| program[result.tensor].view.ne).collect();
+        if !shapes.iter().eq(self.results.iter().map(|(ne, _)| ne)) {
+            return Err(format!("the results have other shapes: {shapes:?}"));
         }
-        for (at, (ours, &golden)) in expectation.elements.iter().zip(&self.result).enumerate() {
-            let near = (ours.value - golden).abs() <= RELATIVE * golden.abs() + ABSOLUTE;
-            let agrees = if golden.is_finite() { near } else { ours.value == golden };
-            // A bound this wide on such mild data would accept nearly anything.
-            let is_vacuous = ours.error > 0.02 * (1.0 + golden.abs());
-            if !agrees || is_vacuous {
-                return Err(format!("{:?} is {ours:?}, not {golden}", element_index(ne, at)));
-            }
-        }
-        Ok(())
+        let mut pairs = ours.iter().zip(&self.results);
+        pairs.try_for_each(|(ours, (ne, golden))| compare(*ne, &ours.elements, golden))
     }
+}
+
+fn compare(ne: Shape, ours: &[Approx], golden: &[f64]) -> Result<(), String> {
+    for (at, (ours, &golden)) in ours.iter().zip_eq(golden).enumerate() {
+        let near = (ours.value - golden).abs() <= RELATIVE * golden.abs() + ABSOLUTE;
+        let agrees = if golden.is_finite() { near } else { ours.value == golden };
+        // A bound this wide on such mild data would accept nearly anything.
+        let is_vacuous = ours.error > 0.02 * (1.0 + golden.abs());
+        if !agrees || is_vacuous {
+            return Err(format!("{:?} is {ours:?}, not {golden}", element_index(ne, at)));
+        }
+    }
+    Ok(())
 }
 
 #[test]
