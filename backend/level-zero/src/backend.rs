@@ -14,7 +14,7 @@ use opconform_backend::{
 use crate::{
     OpenError, Table,
     error::Failure,
-    machine,
+    machine, probe,
     session::Session,
     table::{Launch, Refusal},
     ze::{Context, Gpu, Properties},
@@ -43,10 +43,11 @@ impl LevelZero {
     pub(crate) fn new(gpu: &Gpu, name: &str, table: Table) -> Result<Self, OpenError> {
         let unavailable = |error: CallError| OpenError::unavailable(name, error);
         let context = Context::new(gpu).map_err(unavailable)?;
-        let session = Session::new(&context).map_err(unavailable)?;
+        let mut session = Session::new(&context).map_err(unavailable)?;
+        let device = describe(&context, &mut session, name)?;
         // Setting up is no part of the first case.
         context.calls.take_counts();
-        let (device, profile) = (describe(&context, name), profile(&context.properties));
+        let profile = profile(&context.properties);
         Ok(Self { session, context, table, device, profile, lost: None, is_fallback: false })
     }
 
@@ -103,6 +104,7 @@ impl Backend for LevelZero {
             )?;
         let result = self.session.run(program, &launches, slots);
         let mut counters = self.context.calls.take_counts();
+        counters.extend(self.session.take_figures());
         let report = self.context.inspector.map(|it| it.take_report()).unwrap_or_default();
         let compute_time = match (report.stop, result) {
             (Some(Stop::TooLarge(rule)), _) if report.findings.is_empty() => {
@@ -146,8 +148,7 @@ fn plan<'a>(
 
 /// Each once, in the order of first use.
 fn kernel_names(launches: &[Launch<'_>]) -> Vec<String> {
-    let names = launches.iter().map(|launch| format!("{}:{}", launch.module.name, launch.kernel));
-    itertools::Itertools::unique(names).collect()
+    itertools::Itertools::unique(launches.iter().map(Launch::name)).collect()
 }
 
 fn findings(found: Vec<inspect::Finding>) -> Vec<Finding> {
@@ -155,15 +156,22 @@ fn findings(found: Vec<inspect::Finding>) -> Vec<Finding> {
 }
 
 /// The device of `context`. What its results prove comes from the driver, never from its name.
-pub(crate) fn describe(context: &Context, name: &str) -> Device {
+pub(crate) fn describe(
+    context: &Context,
+    session: &mut Session,
+    name: &str,
+) -> Result<Device, OpenError> {
+    let unavailable = |error| OpenError::unavailable(name, error);
     let (evidence, driver) = match context.inspector.map(|it| it.executor()) {
         Some(Executor::Emulator) => (Evidence::Emulated, "opconform's emulator"),
         Some(Executor::Cpu) => (Evidence::Cpu, "opconform's driver on OpenCL"),
-        None if machine::driver_only_captures() => (Evidence::Compiled, "Level Zero driver"),
-        None => (Evidence::Hardware, "Level Zero driver"),
+        None if probe::executes(session).map_err(unavailable)? => {
+            (Evidence::Hardware, "Level Zero driver")
+        }
+        None => (Evidence::Compiled, "Level Zero driver"),
     };
     let properties = &context.properties;
-    Device {
+    Ok(Device {
         name: name.to_owned(),
         description: properties.name.clone(),
         driver: format!("{driver} {}", properties.driver_version),
@@ -171,7 +179,7 @@ pub(crate) fn describe(context: &Context, name: &str) -> Device {
         pci_id: Some(properties.pci_id).filter(|&id| id != 0),
         memory: Some(properties.memory),
         evidence,
-    }
+    })
 }
 
 fn profile(device: &Properties) -> Profile {

@@ -9,6 +9,7 @@ mod error;
 mod hazards;
 mod machine;
 mod pool;
+mod probe;
 mod select;
 mod session;
 mod staging;

@@ -38,12 +38,6 @@ pub fn expectation() -> Option<Expectation> {
     Some(found)
 }
 
-/// Whether Intel's driver has been told to record commands rather than run them.
-pub fn driver_only_captures() -> bool {
-    let is_on = |name| env::var(name).is_ok_and(|value| value.parse().is_ok_and(|n: i64| n > 0));
-    is_on("NEOReadDebugKeys") && is_on("SetCommandStreamReceiver")
-}
-
 fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();

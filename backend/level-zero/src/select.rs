@@ -9,6 +9,7 @@ use crate::{
     LevelZero, OpenError, Table,
     backend::describe,
     machine::{self, Expectation, NO_GPU},
+    session::Session,
     ze::{Context, Gpu},
 };
 
@@ -41,8 +42,9 @@ pub fn devices() -> Vec<Result<Device, OpenError>> {
     let built_in = opconform_emulator::DEVICES.into_iter().map(Choice::BuiltIn);
     let device = |choice: Choice| {
         let name = choice.name();
-        let context = Context::new(&choice.find()?);
-        Ok(describe(&*context.map_err(|error| OpenError::unavailable(&name, error))?, &name))
+        let unavailable = |error| OpenError::unavailable(&name, error);
+        let context = Context::new(&choice.find()?).map_err(unavailable)?;
+        describe(&context, &mut Session::new(&context).map_err(unavailable)?, &name)
     };
     (0..gpus).map(Choice::Gpu).chain(built_in).map(device).collect()
 }

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "lends memory to the device")]
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use level_zero_sys::CallError;
 use opconform_backend::{BufferId, GUARD, Program, Step};
@@ -22,6 +22,8 @@ pub struct Session {
     commands: Commands,
     kernels: KernelCache,
     pool: Pool,
+    /// The compiler's figures for the kernels that have been launched, as counters.
+    figures: BTreeMap<String, u64>,
     context: Arc<Context>,
 }
 
@@ -41,6 +43,7 @@ impl Session {
             commands: Commands::new(context)?,
             kernels: KernelCache::new(context),
             pool: Pool::new(context),
+            figures: BTreeMap::new(),
             context: Arc::clone(context),
         })
     }
@@ -65,6 +68,11 @@ impl Session {
             (Err(Failure::Wait(call)), Err(_)) => Err(Failure::Stuck(call)),
             (result, reset) => reset.and(result),
         }
+    }
+
+    /// The figures of the kernels that have been launched since the last call.
+    pub fn take_figures(&mut self) -> BTreeMap<String, u64> {
+        std::mem::take(&mut self.figures)
     }
 
     fn borrow(
@@ -125,6 +133,12 @@ impl Session {
         let is_far = |argument: &Argument| matches!(argument, Argument::Address(id, _) if buffers[id.0].size as u64 > nearest_far);
         let reach = if launch.arguments.iter().any(is_far) { Reach::Far } else { Reach::Near };
         let kernel = self.kernels.kernel(launch, reach)?;
+        for &(figure, value) in &kernel.figures {
+            // One kernel may be built for several types, and a spill in any of them matters.
+            let most =
+                self.figures.entry(format!("kernel/{}/{figure}", launch.name())).or_default();
+            *most = value.max(*most);
+        }
         kernel.set_group_size(launch.group_size)?;
         for (index, argument) in (0..).zip(&launch.arguments) {
             match argument {

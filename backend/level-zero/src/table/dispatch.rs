@@ -25,6 +25,13 @@ pub struct Launch<'a> {
     pub group_count: [u32; 3],
 }
 
+impl Launch<'_> {
+    /// What results call its kernel.
+    pub fn name(&self) -> String {
+        format!("{}:{}", self.module.name, self.kernel)
+    }
+}
+
 /// Why a call has no launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {

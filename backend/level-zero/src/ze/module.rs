@@ -91,6 +91,8 @@ pub struct Kernel {
     pub(super) kernel: Owned<_ze_kernel_handle_t>,
     /// Dropped after the kernel, as Level Zero requires.
     _module: Arc<Module>,
+    /// What a GPU's compiler made of it, by name. Empty on opconform's own driver.
+    pub figures: Vec<(&'static str, u64)>,
 }
 
 impl Kernel {
@@ -112,7 +114,8 @@ impl Kernel {
                 |it, kernel| ze!(it.calls, zeKernelDestroy(kernel)),
             )
         }?;
-        Ok(Self { kernel, _module: Arc::clone(module) })
+        let figures = if context.inspector.is_none() { figures(&kernel)? } else { Vec::new() };
+        Ok(Self { kernel, _module: Arc::clone(module), figures })
     }
 
     /// Sets the size of a work-group.
@@ -136,4 +139,16 @@ impl Kernel {
         // SAFETY: the kernel is live, and the value may be null.
         unsafe { ze!(self.kernel.calls(), zeKernelSetArgumentValue(kernel, index, size, null())) }
     }
+}
+
+fn figures(kernel: &Owned<_ze_kernel_handle_t>) -> Result<Vec<(&'static str, u64)>, CallError> {
+    let mut properties =
+        ze_kernel_properties_t { stype: ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, ..Default::default() };
+    // SAFETY: the kernel is live, and the structure has its type set.
+    unsafe { ze!(kernel.calls(), zeKernelGetProperties(kernel.handle, &mut properties)) }?;
+    Ok(vec![
+        ("SIMD width", properties.maxSubgroupSize.into()),
+        ("spill bytes", properties.spillMemSize.into()),
+        ("private bytes", properties.privateMemSize.into()),
+    ])
 }
