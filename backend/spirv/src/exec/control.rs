@@ -1,5 +1,6 @@
 //! The interpreter's loop: runs blocks, splits the mask at branches and joins it again.
 
+use super::compute::compute;
 use super::lanes::{Lanes, Mask};
 use super::{Halt, Machine, Outcome, load, store, trap, vectorised};
 use crate::ir::{BlockId, Effect, Routine};
@@ -22,7 +23,7 @@ vectorised! {
             }
             for step in &block.steps {
                 match step {
-                    &Step::Op { op, result, args } => machine.registers.compute(op, result, args, &machine.active),
+                    Step::Op(step) => compute(&mut machine.registers, step, &machine.active),
                     Step::Effect(action) => machine.act(action)?,
                 }
             }

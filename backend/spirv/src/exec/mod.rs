@@ -3,6 +3,7 @@
 mod access;
 mod atomic;
 mod collective;
+mod compute;
 mod control;
 mod geometry;
 mod lanes;

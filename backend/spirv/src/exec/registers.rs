@@ -10,8 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use super::lanes::{CHUNK, Lanes, MAX_CHUNKS, Mask, chunk_of, has};
 use super::taint::Taint;
 use crate::MemoryError;
-use crate::ir::op::{Apply, Word};
-use crate::ir::{Op, Width};
+use crate::ir::Width;
+use crate::ir::op::Word;
 use crate::memory::zeroed;
 use crate::program::{Operand, Reg};
 
@@ -233,20 +233,6 @@ impl Registers {
         }
     }
 
-    /// Runs a pure operation on these lanes, and on whatever others share their chunks.
-    #[inline(always)]
-    pub(super) fn compute(&mut self, op: Op, result: Reg, args: [Reg; 3], lanes: &Lanes) {
-        let state = self.states[usize::from(args[0])]
-            | self.states[usize::from(args[1])]
-            | self.states[usize::from(args[2])];
-        let operands = [self.row(args[0]), self.row(args[1]), self.row(args[2])];
-        let target = self.define(result, state & VARYING == 0);
-        op.dispatch(Loop { chunks: self.chunks(), target, operands, range: lanes.chunks() });
-        if state & TAINTED != 0 {
-            self.taint_result(op, result, args, lanes);
-        }
-    }
-
     #[inline(always)]
     pub(super) fn is_tainted(&self, reg: Reg) -> bool {
         self.states[usize::from(reg)] & TAINTED != 0
@@ -284,41 +270,5 @@ fn blend<W: Word>(mut chunks: Chunks, target: Row, source: Row, lanes: &Lanes) {
             chunk,
             chunk_of(|lane| if has(bits, lane) { new[lane] } else { old[lane] }),
         );
-    }
-}
-
-/// The vectorised loop of one operation.
-struct Loop<'r> {
-    chunks: Chunks<'r>,
-    target: Row,
-    operands: [Row; 3],
-    range: Range<usize>,
-}
-
-impl Apply for Loop<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn apply<A: Word, B: Word, C: Word, R: Word>(self, f: impl Fn(A, B, C) -> R) {
-        let Self { mut chunks, target, operands: [a, b, c], range } = self;
-        if target.is_uniform() {
-            let value = f(chunks.get(a, 0), chunks.get(b, 0), chunks.get(c, 0));
-            return chunks.write(target, 0, [value; CHUNK]);
-        }
-        for chunk in range {
-            let (a, b, c) = (
-                chunks.read::<A>(a, chunk),
-                chunks.read::<B>(b, chunk),
-                chunks.read::<C>(c, chunk),
-            );
-            chunks.write(
-                target,
-                chunk,
-                chunk_of(
-                    #[inline(always)]
-                    |lane| f(a[lane], b[lane], c[lane]),
-                ),
-            );
-        }
     }
 }

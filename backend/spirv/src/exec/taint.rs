@@ -6,7 +6,7 @@ use super::lanes::{Lanes, Mask};
 use super::registers::Registers;
 use super::{Machine, Outcome, trap};
 use crate::ir::{Op, Width};
-use crate::program::{Operand, Reg};
+use crate::program::{Computation, Operand, Reg};
 use crate::{Fault, Scope, Use};
 
 /// The lanes of a register whose values are undefined. Where causes meet, one of them is kept.
@@ -39,7 +39,8 @@ impl Taint {
 impl Registers {
     /// Taints an operation's result wherever it depends on a tainted operand.
     #[cold]
-    pub(super) fn taint_result(&mut self, op: Op, result: Reg, args: [Reg; 3], lanes: &Lanes) {
+    pub(super) fn taint_result(&mut self, step: &Computation, lanes: &Lanes) {
+        let &Computation { op, result, args } = step;
         let [a, b, c] = args.map(|arg| self.taint(arg));
         let zero = |reg, width| -> Mask {
             lanes.iter().filter(|&lane| self.get(Operand { reg, width }, lane) == 0).collect()

@@ -18,8 +18,9 @@ pub(crate) struct Buffer {
 impl Buffer {
     pub(crate) fn new(size: u64) -> Result<Self, MemoryError> {
         let len = usize::try_from(size).map_err(|_| MemoryError::OutOfMemory(size))?;
+        let bytes = zeroed(len)?;
         let written = Written { bits: zeroed(len / 64 + 2)?, prefix: 0 };
-        Ok(Self { bytes: zeroed(len)?, written, window: 0..len, label: None })
+        Ok(Self { bytes, written, window: 0..len, label: None })
     }
 
     pub(crate) fn write(&mut self, offset: usize, bytes: &[u8]) {

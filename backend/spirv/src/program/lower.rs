@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::layout::lay_out;
-use super::{Action, Block, Edge, Exit, Move, Operand, Program, Reg, Step, Writes};
+use super::{Action, Block, Computation, Edge, Exit, Move, Operand, Program, Reg, Step, Writes};
 use crate::error::{ModuleError, Result};
 use crate::ir::{self, BlockId, Effect, Function, Inst, Kind, Source, Storage, Value, Width};
 
@@ -169,7 +169,7 @@ impl Lowering<'_> {
         match inst.kind {
             Kind::Op(op) => {
                 let args = [0, 1, 2].map(|index| args.get(index).map_or(0, |arg| arg.reg));
-                Ok(Step::Op { op, result: results[0].reg, args })
+                Ok(Step::Op(Computation { op, result: results[0].reg, args }))
             }
             Kind::Effect(effect) => {
                 if let Effect::Forget(object) = effect {

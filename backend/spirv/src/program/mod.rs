@@ -42,8 +42,16 @@ pub(crate) struct Block {
 
 #[derive(Debug)]
 pub(crate) enum Step {
-    Op { op: Op, result: Reg, args: [Reg; 3] },
+    Op(Computation),
     Effect(Box<Action>),
+}
+
+/// A pure operation with its registers.
+#[derive(Debug)]
+pub(crate) struct Computation {
+    pub(crate) op: Op,
+    pub(crate) result: Reg,
+    pub(crate) args: [Reg; 3],
 }
 
 /// An effect with its registers.

@@ -138,6 +138,9 @@ impl<'m> Translator<'m> {
     }
 
     fn describe(&self, id: Id) -> String {
-        self.module.name(id).map_or_else(|| format!("variable %{id}"), |name| format!("`{name}`"))
+        let Some(name) = self.module.name(id) else { return format!("variable %{id}") };
+        // clang puts the kernel's name before those of its local and constant variables.
+        let own = name.strip_prefix(&self.entry.name).and_then(|rest| rest.strip_prefix('.'));
+        format!("`{}`", own.unwrap_or(&name))
     }
 }
