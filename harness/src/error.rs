@@ -3,7 +3,7 @@
 use std::{fmt::Display, io, path::Path};
 
 use opconform_backend::{UnknownName, yaml};
-use opconform_results::FileError;
+use opconform_results::{FileError, MergeError};
 
 use crate::runner::{PoolError, Refusal};
 
@@ -75,6 +75,17 @@ impl From<PoolError> for Error {
         match error {
             PoolError::Refused(refusal) => refusal.into(),
             other => Self::Incomplete(other.to_string()),
+        }
+    }
+}
+
+impl From<MergeError> for Error {
+    fn from(error: MergeError) -> Self {
+        match error {
+            MergeError::Missing(_) | MergeError::Incomplete(_) => {
+                Self::Incomplete(error.to_string())
+            }
+            MergeError::Foreign(_) | MergeError::NotThePlan { .. } => Self::usage(error),
         }
     }
 }

@@ -108,7 +108,7 @@ impl Session {
     }
 
     /// Where text for people goes: standard output, unless a format for machines has it.
-    fn console(&self) -> Box<dyn Write> {
+    pub fn console(&self) -> Box<dyn Write> {
         match self.machine {
             Some(_) => Box::new(anstream::stderr()),
             None => Box::new(console::stdout()),

@@ -3,8 +3,13 @@
 mod check;
 mod completions;
 mod devices;
+mod diff;
+mod gate;
+mod import;
 mod list;
+mod merge;
 mod replay;
+mod report;
 mod schema;
 mod test;
 mod worker;
@@ -53,6 +58,16 @@ enum Command {
     Replay(replay::Args),
     /// List the backend's devices
     Devices(devices::Args),
+    /// Convert a test-backend-ops log or CSV to results, on standard output
+    Import(import::Args),
+    /// Join the result files of a run's shards, on standard output
+    Merge(merge::Args),
+    /// Judge a result file against a baseline, or bless it
+    Gate(gate::Args),
+    /// Compare two result files
+    Diff(diff::Args),
+    /// Make a Markdown and an HTML report from result files
+    Report(report::Args),
     /// Validate case files or a kernel folder, and count what they make
     Check(check::Args),
     /// Print a JSON Schema, for completion in an editor
@@ -71,6 +86,11 @@ impl Command {
             Self::List(args) => args.run(),
             Self::Replay(args) => args.run(),
             Self::Devices(args) => args.run(),
+            Self::Import(args) => args.run(),
+            Self::Merge(args) => args.run(),
+            Self::Gate(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Check(args) => args.run(),
             Self::Schema(args) => args.run(),
             Self::Completions(args) => args.run(),

@@ -1,9 +1,10 @@
 //! `test` and `support`: take each selected case to the backend.
 
+use itertools::Itertools;
 use opconform_backend::Evidence;
 use opconform_results::{Header, Mode, Outcome, Tally};
 
-use super::{list, printed};
+use super::{gate::GateArgs, list, printed};
 use crate::{
     backend::BackendArgs,
     console,
@@ -30,6 +31,9 @@ pub struct Args {
     #[command(flatten)]
     output: OutputArgs,
 
+    #[command(flatten)]
+    gate: GateArgs,
+
     /// Print the names that --op takes, and run nothing
     #[arg(long, conflicts_with_all = ["output", "results"])]
     list_ops: bool,
@@ -55,11 +59,17 @@ impl Args {
         plan: &mut Plan,
     ) -> Result<Exit, Error> {
         let action = if header.mode == Mode::Support { Action::Claim } else { Action::Check };
-        let mut session = Session::start(header, &self.output, false)?;
+        let gate = self.gate.open(&header)?;
+        let mut session = Session::start(header, &self.output, gate.needs_results())?;
+        let mut console = session.console();
         session.introduce(workers.greeting())?;
         let ran = session.run(workers, &action, plan);
         let (run, tally) = session.finish(ran, workers, &self.backend)?;
-        exit(&run.header, &tally)
+        if !gate.needs_results() {
+            return exit(&run.header, &tally);
+        }
+        let selected: Vec<String> = plan.entries()?.map_ok(|entry| entry.id).try_collect()?;
+        gate.conclude(&run, &selected, &mut console)
     }
 
     fn header(

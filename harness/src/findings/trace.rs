@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use crate::pending::{Feature, features, shrink, without};
+use itertools::Itertools;
 use opconform_oracle::Case;
 use opconform_results::{CaseResult, Status};
 
