@@ -56,6 +56,12 @@ cases:
       a: { type: [f16, f32, q8_0], layout: [swapped-1-2, padded-planes, padded-rows-aligned] }
       b: { layout: [contiguous, swapped-1-2] }
 
+  - name: other-activations
+    why: Activations may arrive in the weights' own type, or already quantised.
+    dims: { k: 2 blocks, m: 17, n: [1, 9], b2: [1, 2], b3: 1 }
+    tensors: { a: { type: [bf16, q4_0, q8_0, iq4_nl] }, b: { type: [a, q8_0] } }
+    fill: [exact, normal]
+
   - name: repacked
     why: A backend may interleave the rows of a weight as it is uploaded.
     dims: { k: 2 blocks, m: [8, 24], n: [1, 4, 7], b2: 1, b3: 1 }

@@ -1,0 +1,28 @@
+# A feed-forward layer's two products with their biases and the gate, which backends run as one
+# kernel when there is one token.
+version: 1
+op: MUL_MAT_VEC_FUSION
+dims: { k: 64, m: 7, n: [1, 2], b2: [1, 2] }
+tensors:
+  up: { shape: [k, m, b2], type: [f16, f32, bf16, q4_0, q8_0, q4_K, mxfp4] }
+  gate: { shape: [k, m, b2], type: up }
+  x: { shape: [k, n, b2] }
+  bias: { shape: [m, 1, b2] }
+params: { glu: [SWIGLU, GEGLU, REGLU, SWIGLU_OAI] }
+fill: [exact, normal, ternary]
+steps:
+  - ["u=MUL_MAT(up,x)", "g=MUL_MAT(gate,x)", "h=$glu(g,u)", "y=ADD(h,bias)"]
+  - ["u=MUL_MAT(up,x)", "ub=ADD(u,bias)", "g=MUL_MAT(gate,x)", "gb=ADD(g,bias)", "y=$glu(gb,ub)"]
+  - ["u=MUL_MAT(up,x)", "ub=ADD(u,bias)", "y=ADD(ub,bias)", "g=MUL_MAT(gate,x)", "z=MUL(g,bias)"]
+cases:
+  - name: every-type
+    why: Each type has a fused kernel of its own.
+    dims: { k: 2 blocks, m: 17 }
+    tensors: { up: { type: quantized, usage: weights }, gate: { usage: weights } }
+    steps: listed
+
+  - name: known-result-over-the-input
+    why: CUDA's fused kernel wrote its result where the allocator put it, over its own input.
+    dims: { k: [256, 1024], m: k / 2 }
+    tensors: { up: { type: [f16, q4_0], usage: weights }, gate: { usage: weights } }
+    steps: ["u=MUL_MAT(up,x)", "g=MUL_MAT(gate,x)", "h=SWIGLU(g,u)->x", "y=ADD(h,bias)"]
