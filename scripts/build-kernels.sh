@@ -4,7 +4,7 @@
 #   scripts/build-kernels.sh [FILE.cl...]           build these files, or every one in the tree
 #   scripts/build-kernels.sh --check [FILE.cl...]   fail if any committed module is stale
 #
-# A module is unoptimised and keeps its source lines, so that findings can name them. A line
+# A module is unoptimised and keeps its source lines and names, for the sake of findings. A line
 # `// build: WORD...` in the source changes that: `optimize` runs LLVM's scalar optimisations and
 # `no-lines` drops the source lines.
 #
@@ -24,22 +24,24 @@ splat_conditions+='%\1 = select <\3 x i1> %all\1, <\3 x /'
 
 # Compiles the source $1 to the module $2. Paths are relative so that the bytes are reproducible.
 compile() (
-    local flags=(-I "$scratch") options
+    local flags=(-I "$scratch") options unnamed=''
     cd "$(dirname "$1")"
     options=" $(sed -n 's|^// build:||p' "${1##*/}" | tr -d '\r') "
     [[ $options == *" no-lines "* ]] || flags+=(-gline-tables-only -fdebug-compilation-dir=.)
+    [[ $options == *" optimize "* ]] || flags+=(-fno-discard-value-names)
     clang-15 -c -target spir64 -cl-std=CL3.0 -O2 -Wall -Werror -cl-kernel-arg-info "${flags[@]}" \
         -emit-llvm -Xclang -disable-llvm-passes -Xclang -no-opaque-pointers "${1##*/}" -o "$scratch/k.bc"
     if [[ $options == *" optimize "* ]]; then
         opt-15 -opaque-pointers=0 -passes="$passes" -inline-threshold=0 -S "$scratch/k.bc" |
             sed -E "$splat_conditions" | llvm-as-15 -opaque-pointers=0 -o "$scratch/opt.bc"
         mv "$scratch/opt.bc" "$scratch/k.bc"
+        unnamed='|OpName .*\.' # The optimiser's names for its temporaries.
     fi
     llvm-spirv-15 --spirv-max-version=1.2 --spirv-ext=+SPV_INTEL_subgroups "$scratch/k.bc" \
         -o "$scratch/raw.spv"
     # OpLine is all that findings need, and llvm-spirv-15's other debug information is invalid.
     spirv-dis --raw-id "$scratch/raw.spv" |
-        grep -Ev 'OpExtInst .* Debug[A-Z]|"OpenCL.DebugInfo|OpModuleProcessed|OpName .*\.' |
+        grep -Ev 'OpExtInst .* Debug[A-Z]|"OpenCL.DebugInfo|OpModuleProcessed'"$unnamed" |
         spirv-as --target-env spv1.2 -o "$2" -
     spirv-val "$2"
 )
