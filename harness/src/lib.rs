@@ -7,11 +7,11 @@
 mod backend;
 pub mod cli;
 mod console;
+mod coverage;
 mod error;
 mod export;
 mod findings;
 mod job;
-mod pending;
 mod precision;
 mod record;
 pub mod runner;

@@ -146,7 +146,7 @@ fn verdict_line(id: &str, op: &str, verdict: Verdict) -> CaseResult {
 
 fn describe_operands(case: &Case, result: &mut CaseResult) {
     result.types = case.inputs.iter().map(|input| input.dtype.to_string()).collect();
-    result.layouts = crate::pending::layout_names(case).into_iter().map(Into::into).collect();
+    result.layouts = opconform_library::layout_names(case).into_iter().map(Into::into).collect();
 }
 
 /// The symptom of every time-out.

@@ -64,12 +64,12 @@ impl Args {
         let session = Session::start(header, &self.output, false)?;
         session.introduce(workers.greeting())?;
 
-        let action = self.dump.clone().map_or(Action::Check, Action::Dump);
-        let report = workers.run_one(&action, entry)?;
-        let (run, tally) = session.finish_with(report.result)?;
         if let Some(folder) = &self.dump {
             npy::dump_inputs(folder, case, &workers.greeting().profile)?;
         }
+        let action = self.dump.clone().map_or(Action::Check, Action::Dump);
+        let report = workers.run_one(&action, entry)?;
+        let (run, tally) = session.finish_with(report.result)?;
         report.trouble.map_or_else(
             || test::exit(&run.header, &tally),
             |trouble| Err(Error::Incomplete(trouble)),

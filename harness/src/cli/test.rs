@@ -8,6 +8,7 @@ use super::{gate::GateArgs, list, printed};
 use crate::{
     backend::BackendArgs,
     console,
+    coverage::Coverage,
     error::{Error, Exit},
     runner::Greeting,
     select::{Plan, Selected, SelectionArgs},
@@ -37,6 +38,10 @@ pub struct Args {
     /// Print the names that --op takes, and run nothing
     #[arg(long, conflicts_with_all = ["output", "results"])]
     list_ops: bool,
+
+    /// Show each op's cases by type and layout, and what is claimed but never exercised
+    #[arg(long, conflicts_with_all = ["output", "results", "baseline", "list_ops"])]
+    show_coverage: bool,
 }
 
 impl Args {
@@ -48,6 +53,13 @@ impl Args {
         let (mut workers, mut plan) =
             Workers::open(&self.backend, &self.workers, || selected.plan())?;
         let greeting = workers.greeting().clone();
+        if self.show_coverage {
+            let coverage = Coverage::survey(selected.ops(), &mut plan, &mut workers)?;
+            let mut out = console::stdout();
+            let written =
+                console::introduce(&mut out, &greeting).and_then(|()| coverage.write(&mut out));
+            return printed(written.map_err(Error::from));
+        }
         let header = self.header(mode, &greeting, &selected, &plan);
         console::with_fallback_notice(&greeting, || self.run_plan(header, &mut workers, &mut plan))
     }

@@ -10,8 +10,8 @@ mod trace;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use crate::pending::{Feature, Realism};
 use itertools::Itertools;
+use opconform_library::{Feature, Realism};
 use opconform_results::{CaseResult, Finding};
 
 use crate::{backend::BackendArgs, error::Error, workers::Workers};

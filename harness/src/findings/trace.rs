@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::pending::{Feature, features, shrink, without};
 use itertools::Itertools;
+use opconform_library::{Feature, features, shrink, without};
 use opconform_oracle::Case;
 use opconform_results::{CaseResult, Status};
 
@@ -142,7 +142,8 @@ fn unexplained(
         features.filter(|feature| !harmless.contains(feature)).collect_vec()
     };
     undecided.retain(|suspect| !strange(suspect).is_empty());
-    let tried = try_variants(undecided, probe, |suspect| stripped(&suspect.case, &strange(suspect)));
+    let tried =
+        try_variants(undecided, probe, |suspect| stripped(&suspect.case, &strange(suspect)));
     let cured = tried.filter(|(_, answer)| !matches!(answer, Some(Answer::Fails(_))));
     remaining.extend(cured.map(|(suspect, _)| suspect));
     remaining.sort_by(|a, b| a.rank().cmp(&b.rank()));
@@ -162,6 +163,8 @@ fn try_variants<P: Probe, F: Fn(&Suspect) -> Option<Case>>(
 
 /// `case` without as many of `features` as can be taken away, if any can.
 fn stripped(case: &Case, features: &[Feature]) -> Option<Case> {
-    let strip = |so_far: Option<Case>, feature| without(so_far.as_ref().unwrap_or(case), feature).or(so_far);
+    let strip = |so_far: Option<Case>, feature| {
+        without(so_far.as_ref().unwrap_or(case), feature).or(so_far)
+    };
     features.iter().fold(None, strip)
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashSet, VecDeque},
-    io,
+    io, mem,
     process::Command,
     sync::{
         Arc,
@@ -23,6 +23,8 @@ use super::{
 
 /// How often hangs and interrupts are looked for.
 pub(super) const TICK: Duration = Duration::from_millis(50);
+/// A longer gap between two looks means that the pool itself was not running.
+const ABSENCE: Duration = Duration::from_secs(1);
 /// How long a backend may take to close.
 const CLOSING: Duration = Duration::from_secs(2);
 
@@ -88,6 +90,7 @@ pub struct Pool<J, R> {
     /// Deaths, with their messages, that recurred in a new worker. Another like them needs no proof.
     proven: HashSet<Loss>,
     unexplained: Vec<Loss>,
+    last_look: Instant,
 }
 
 impl<J: Job, R: Report> Pool<J, R> {
@@ -111,6 +114,7 @@ impl<J: Job, R: Report> Pool<J, R> {
             ended: VecDeque::new(),
             proven: HashSet::new(),
             unexplained: Vec::new(),
+            last_look: Instant::now(),
         };
         Ok((pool, value))
     }
@@ -141,8 +145,10 @@ impl<J: Job, R: Report> Pool<J, R> {
             if self.workers.iter().all(|worker| worker.held.is_empty()) {
                 return Ok(self.ended.pop_front());
             }
-            if let Ok((id, news)) = self.inbox.1.recv_timeout(TICK) {
+            let mut letter = self.inbox.1.recv_timeout(TICK).ok();
+            while let Some((id, news)) = letter {
                 self.receive(id, news)?;
+                letter = self.inbox.1.try_recv().ok();
             }
             self.end_hangs()?;
         }
@@ -247,7 +253,12 @@ impl<J: Job, R: Report> Pool<J, R> {
 
     fn end_hangs(&mut self) -> Result<(), PoolError> {
         let lanes = self.greeting.lanes;
+        // After Ctrl-Z or a sleep of the machine, the workers' news may still be on its way.
+        let was_away = mem::replace(&mut self.last_look, Instant::now()).elapsed() > ABSENCE;
         for index in (0..self.workers.len()).rev() {
+            if was_away {
+                self.workers[index].process.activity().since = self.last_look;
+            }
             if let Some(limit) = self.workers[index].overrun(lanes) {
                 self.lose(index, Fate::Hung(limit))?;
             }

@@ -1,0 +1,12 @@
+//! End-to-end tests of the `opconform` binary, with a module for each topic.
+
+#![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod common;
+mod findings;
+#[cfg(target_os = "linux")]
+mod interruption;
+mod pool;
+mod replay;
+mod running;
+mod usage;

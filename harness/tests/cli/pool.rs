@@ -1,0 +1,193 @@
+//! The pool, with workers whose backend misbehaves to order.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    process::{self, Command},
+    thread,
+    time::Duration,
+};
+
+use opconform::runner::{self, Ending, Greeting, Memory, Opened, Pool, PoolError, Settings};
+use opconform_backend::{
+    Backend, Device, Evidence, Execution, Precision, Profile, Program, RunError, Unsupported,
+};
+use serde::{Deserialize, Serialize};
+use similar_asserts::assert_eq;
+
+/// A worker is this test binary, made to run the test below with this variable set.
+const LANES: &str = "OPCONFORM_TEST_WORKER_LANES";
+const HOST_TEST: &str = "pool::each_loss_costs_one_job_and_names_it";
+const DEVICE_MEMORY: u64 = 1000;
+
+struct Scripted {
+    greeting: Greeting,
+    poisoned: bool,
+}
+
+impl Backend for Scripted {
+    fn device(&self) -> &Device {
+        &self.greeting.device
+    }
+
+    fn profile(&self) -> &Profile {
+        &self.greeting.profile
+    }
+
+    fn supports(&mut self, _: &Program) -> Result<(), Unsupported> {
+        abort("no such graph")
+    }
+
+    fn run(&mut self, _: &Program, slots: &mut [Vec<u8>]) -> Result<Execution, RunError> {
+        print!("chatter with no newline");
+        match slots[0].as_slice() {
+            b"abort" => abort("assertion failed"),
+            b"hang" => thread::sleep(Duration::MAX),
+            b"panic" => panic!("a bug"),
+            b"lose" => return Err(RunError::DeviceLost("device lost".into())),
+            b"poison" => self.poisoned = true,
+            b"victim" if self.poisoned => abort("heap damaged"),
+            _ => {}
+        }
+        Ok(Execution::default())
+    }
+}
+
+fn abort(message: &str) -> ! {
+    eprintln!("{message}");
+    process::abort()
+}
+
+/// The process that did a job.
+#[derive(Debug, Serialize, Deserialize)]
+struct DoneBy(u32);
+
+impl runner::Report for DoneBy {
+    fn taints_process(&self) -> bool {
+        false
+    }
+}
+
+fn serve(lanes: usize) -> ! {
+    let (name, evidence, memory) =
+        (String::from("scripted"), Evidence::Hardware, Some(DEVICE_MEMORY));
+    let profile = Profile { name: name.clone(), precision: Precision::STRICT, reasons: [].into() };
+    let [description, driver, family] = Default::default();
+    let device = Device { name, description, driver, family, pci_id: None, memory, evidence };
+    let greeting = Greeting { device, profile, fallback: false, lanes };
+    let backend = Box::new(Scripted { greeting: greeting.clone(), poisoned: false });
+    runner::serve(
+        || Ok(Opened { backend, greeting, threads: 1 }),
+        |script: String, backend| {
+            match script.as_str() {
+                "ask" => drop(backend.supports(&Program::default())),
+                "harness bug" => panic!("not the backend's"),
+                _ => drop(backend.run(&Program::default(), &mut [script.into_bytes()])),
+            }
+            DoneBy(process::id())
+        },
+    );
+    process::exit(0)
+}
+
+struct Script(String, Memory);
+
+impl runner::Job for Script {
+    type Task = String;
+
+    fn task(&self) -> String {
+        self.0.clone()
+    }
+
+    fn memory(&self) -> Memory {
+        self.1
+    }
+
+    fn is_brief(&self) -> bool {
+        true
+    }
+
+    fn time_limit(&self) -> Duration {
+        Duration::from_secs(if self.0 == "hang" { 1 } else { 60 })
+    }
+}
+
+fn run(
+    jobs: usize,
+    lanes: usize,
+    mut scripts: impl Iterator<Item = Script>,
+) -> Vec<(String, Ending<DoneBy>)> {
+    let command = Box::new(move || {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.args(["--exact", HOST_TEST, "--nocapture"]).env(LANES, lanes.to_string());
+        command
+    });
+    let settings = Settings { command, jobs, echo: false, interrupt: Default::default() };
+    let (mut pool, ()) = Pool::open::<_, PoolError>(settings, || Ok(())).unwrap();
+    let ended = std::iter::from_fn(|| pool.next(&mut scripts).unwrap());
+    ended.map(|(script, ending)| (script.0, ending)).collect()
+}
+
+fn light(script: impl ToString) -> Script {
+    Script(script.to_string(), Memory::default())
+}
+
+#[test]
+fn each_loss_costs_one_job_and_names_it() {
+    if let Ok(lanes) = env::var(LANES) {
+        serve(lanes.parse().unwrap());
+    }
+    let expected = BTreeMap::from([
+        ("abort", "Running: assertion failed"),
+        ("ask", "Claiming: no such graph"),
+        ("hang", "Running: "),
+        ("harness bug", "Harness: panic: not the backend's"),
+        ("lose", "Running: device lost"),
+        ("panic", "Running: panic: a bug"),
+    ]);
+    for (jobs, lanes) in [(1, 1), (2, 1), (4, 4)] {
+        let among_others =
+            |script| (0..10).map(light).chain([light(script)]).chain((0..10).map(light));
+        let endings = run(jobs, lanes, expected.keys().flat_map(among_others));
+        assert_eq!(endings.len(), 21 * expected.len());
+        let lost = endings.iter().filter_map(|(script, ending)| match ending {
+            Ending::Done(_) => None,
+            Ending::Lost(loss) => {
+                let message = loss.message.as_deref().unwrap_or_default();
+                Some((
+                    script.as_str(),
+                    format!("{:?}: {}", loss.phase, message.replace("chatter with no newline", "")),
+                ))
+            }
+            other => panic!("{script}: {other:?}"),
+        });
+        let expected: BTreeMap<_, _> = expected.iter().map(|(&k, &v)| (k, v.to_owned())).collect();
+        assert_eq!(lost.collect::<BTreeMap<_, _>>(), expected, "{jobs} jobs in {lanes} lanes");
+    }
+}
+
+#[test]
+fn a_death_that_needs_an_earlier_job_is_told_from_a_crash() {
+    let endings = run(1, 1, ["poison", "victim"].into_iter().map(light));
+    assert!(
+        matches!(endings[..], [(_, Ending::Done(_)), (_, Ending::Recovered(..))]),
+        "{endings:?}"
+    );
+}
+
+#[test]
+fn large_jobs_take_turns_and_give_their_memory_back() {
+    let large = |n: usize| Script(n.to_string(), Memory { host: 0, device: DEVICE_MEMORY * 2 / 3 });
+    let impossible = Script("impossible".into(), Memory { host: 1 << 60, device: 0 });
+    let (mut order, mut processes) = (Vec::new(), Vec::new());
+    for (script, ending) in run(4, 4, [impossible].into_iter().chain((0..4).map(large))) {
+        match ending {
+            Ending::Done(DoneBy(process)) => processes.push(process),
+            other => assert!(matches!(other, Ending::TooLarge) && script == "impossible"),
+        }
+        order.push(script);
+    }
+    assert_eq!(order, ["impossible", "0", "1", "2", "3"]);
+    processes.dedup();
+    assert_eq!(processes.len(), 4);
+}
