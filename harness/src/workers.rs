@@ -82,10 +82,12 @@ impl WorkerArgs {
             .extend(sizes.iter().filter_map(|&(flag, n)| Some(format!("{flag}={}", n?).into())));
         let command = Box::new(move || {
             let mut command = Command::new(&program);
-            command
-                .arg("worker")
-                .args(&arguments)
-                .envs(opconform_ggml::ENVIRONMENT.iter().copied());
+            command.arg("worker").args(&arguments).envs(
+                opconform_ggml::ENVIRONMENT
+                    .iter()
+                    .copied()
+                    .filter(|(name, _)| std::env::var_os(name).is_none()),
+            );
             command
         });
         Ok(Settings { command, jobs: self.jobs(), echo: self.verbose, interrupt: interrupt_flag() })

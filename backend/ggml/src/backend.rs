@@ -28,15 +28,21 @@ pub fn devices(folder: &Path) -> Result<Vec<Device>, OpenError> {
 }
 
 /// Opens a device of the build in `folder`: the one named, or else its first GPU, or else the CPU
-/// of a build that has no GPU backend. A backend that computes on the host gets `threads` threads.
+/// of a build that has no GPU backend. A backend that computes on the host gets `threads` threads,
+/// but at least two if it uses OpenMP.
 ///
 /// A process can load only one build, since all give their libraries the same names.
 pub fn open(folder: &Path, device: Option<&str>, threads: usize) -> Result<Ggml, OpenError> {
     let build = Build::load(folder)?;
     let device = device.map_or_else(|| build.default_device(), |name| build.named(name))?;
+    let features = device.features();
+    // One thread would leave untested how kernels divide their work. Only OpenMP makes a second
+    // one cheap: ggml's own pool starts its threads anew for each graph, and spins.
+    let threads =
+        if features.iter().any(|name| name == "OPENMP") { threads.max(2) } else { threads };
     Ok(Ggml {
         description: describe(&device),
-        profile: profile::of(&device.family, &device.features()),
+        profile: profile::of(&device.family, &features),
         session: Session::new(device, threads)?,
         threads,
     })

@@ -24,6 +24,10 @@ pub use backend::{Ggml, devices, open};
 pub use emit::Expectation;
 pub use error::OpenError;
 
-/// Variables for the environment of a process that opens a build. Without this one, an uncaught
-/// C++ exception makes ggml start a debugger.
-pub const ENVIRONMENT: &[(&str, &str)] = &[("GGML_NO_BACKTRACE", "1")];
+/// Defaults for the environment of a process that opens a build.
+pub const ENVIRONMENT: &[(&str, &str)] = &[
+    // Otherwise an uncaught C++ exception makes ggml start a debugger.
+    ("GGML_NO_BACKTRACE", "1"),
+    // OpenMP's threads would spin between graphs, on the cores that the reference needs.
+    ("OMP_WAIT_POLICY", "passive"),
+];

@@ -1,5 +1,7 @@
 //! Ops that work on whole rows: norms, softmax, sums and sorts.
 
+use opconform_backend::DType;
+
 use super::{Mapping, build, layouts::Layout, map};
 
 pub const OPS: &[Mapping] = &[
@@ -10,7 +12,11 @@ pub const OPS: &[Mapping] = &[
             .needs(Layout::Contiguous, &[0, 1])
             .then_if(c.has(2), "ggml_soft_max_add_sinks", (c.src(2),))
     }),
-    map(&["SUM", "SUM_ROWS", "MEAN", "ARGMAX", "CUMSUM"], |c| build(c.namesake(), (c.src(0),))),
+    map(&["SUM", "SUM_ROWS", "MEAN", "ARGMAX"], |c| build(c.namesake(), (c.src(0),))),
+    map(&["CUMSUM"], |c| {
+        build("ggml_cumsum", (c.src(0),))
+            .only_if(c.dst_view().dtype == DType::F32, "ggml_cumsum takes only f32")
+    }),
     map(&["ARGSORT"], |c| {
         build("ggml_argsort", (c.src(0), i32::from(c.choice("order") == "desc")))
     }),
