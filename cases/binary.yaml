@@ -5,7 +5,14 @@ dims: { n0: 32, n1: 5, n2: 3, n3: 2, r0: [1, 2], r1: [1, 2], r2: [1, 2], r3: [1,
 tensors:
   a: { shape: [n0 * r0, n1 * r1, n2 * r2, n3 * r3], type: float }
   b: { shape: [n0, n1, n2, n3], type: [a, f32, f16] }
+fill: [normal, exact, integers, large, outliers, extreme, negative, dominant]
 cases:
+  - name: tiny-values
+    why: Sums and products reach the subnormal range of f16, or underflow.
+    tensors: { a: { type: listed }, b: { type: listed } }
+    fill: tiny
+    zero_result: true
+
   - name: scalars-and-rows
     why: A scale or a bias has size 1 in most dims, and often a kernel of its own.
     dims: { n0: [1, 64], r0: [1, 64], n1: 1, r1: [1, 7], n2: [1, 3], r2: [1, 2], n3: 1 }

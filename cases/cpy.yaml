@@ -6,7 +6,7 @@ tensors:
   dst:
     shape: [[n0, n1, n2, n3], [n0 * n1, n2 * n3], [n0, n2, n3, n1]]
     type: [a, float, i32, q4_0, q8_0]
-fill: [normal, exact, ties, large, tiny, outliers, extreme]
+fill: [normal, exact, ties, large, outliers, extreme]
 cases:
   - name: decode
     why: Each format has a decoder of its own, with scales at the edges of their encoding.
@@ -26,7 +26,12 @@ cases:
     why: Each pair of plain types rounds to nearest even, and keeps infinities and subnormals.
     dims: { n0: [32, 67] }
     tensors: { a: { type: [float, i32] }, dst: { type: [float, i32] } }
-    fill: [ties, extreme, tiny]
+    fill: [ties, extreme]
+
+  - name: subnormal-halves
+    why: Small values lose bits in f16, and must be rounded rather than flushed.
+    tensors: { a: { type: float }, dst: { type: float } }
+    fill: tiny
 
   - name: integers
     why: Integers lose their low bits if they pass through a float.

@@ -4,6 +4,7 @@ dims: { n0: 32, n1: 5, n2: 3, n3: 2 }
 tensors:
   a: { shape: [n0, n1, n2, n3], type: float }
   b: { shape: [n0, n1, n2, n3], type: a }
+fill: [normal, exact, integers, large, outliers, extreme, dominant, ties]
 for_op:
   SWIGLU_OAI: { params: { alpha: [1.702, 0.5], limit: [7, 2] } }
   SWIGLU_CLAMP: { params: { limit: [7, 2] } }
@@ -11,3 +12,10 @@ variants:
   halves:
     tensors: { a: { shape: [2 * n0, n1, n2, n3] }, b: { present: false } }
     params: { swapped: [false, true] }
+cases:
+  - name: vanishing
+    why: Far below zero or close to it, the product underflows, and must not become NaN on the way.
+    variants: any
+    tensors: { a: { type: listed } }
+    fill: [negative, tiny]
+    zero_result: true

@@ -112,7 +112,7 @@ kinds:
 
   - name: model-rows
     why: The widths of real models choose kernels that small sizes never reach.
-    first_dim: [2880, 4096, 5120, 11008, 14336]
+    first_dim: [384, 768, 1536, 2048, 2880, 4096, 5120, 8192, 11008, 14336]
     every_dim: min(own, 2)
     defer_above: *budget
 
@@ -141,6 +141,7 @@ kinds:
   - name: reused-memory
     why: A fused kernel writes over a tensor that the allocator thought dead.
     memory: reuse
+    fill: first
     first_dim: [own, 1027]
     every_dim: min(own, 2)
     vary: 2

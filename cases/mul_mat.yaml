@@ -23,7 +23,7 @@ cases:
     why: A partial last group of rows, or of blocks, is dropped or overrun.
     dims: { k: [1..5 blocks, 7 blocks, 9 blocks], m: [1, 15, 33], n: 1, b2: 1, b3: 1 }
     tensors: { a: { type: listed, usage: weights } }
-    fill: integers
+    fill: [exact, integers]
 
   - name: every-column-of-the-weights
     why: Sparse activations use each k only over several passes; the weight stays as it is.

@@ -5,7 +5,13 @@ limits: { n0: { min: 2 } }
 tensors:
   a: { shape: [n0, n1, n2, n3], type: [f32, f16] }
 params: { eps: [1e-6, 1e-12, 1e-4, 0.1, 10] }
+fill: [normal, exact, ternary, integers, large, tiny, outliers, extreme, dominant, ties]
 cases:
+  - name: large-mean
+    why: A variance taken in one pass cancels. In long rows it may cancel entirely, so these are short.
+    dims: { n0: [7, 32, 67] }
+    fill: negative
+
   - name: epsilon
     why: Only rows that are small beside eps show where in the formula it stands.
     params: { eps: [0, 1e-6, 1e-3] }

@@ -5,9 +5,10 @@ op: [ABS, NEG, SGN, STEP, RELU, FLOOR, CEIL, ROUND, TRUNC, SQR, SQRT, EXP, EXPM1
 dims: { n0: 32, n1: 5, n2: 3, n3: 2 }
 tensors:
   a: { shape: [n0, n1, n2, n3], type: float }
+fill: [normal, exact, integers, large, outliers, extreme, dominant, ties]
 for_op:
   LEAKY_RELU: { params: { slope: [0.1, 0, 1.5, -0.25] } }
-  SCALE: { params: { scale: [0.3, -2, 1], bias: [0, 1.25] } }
+  SCALE: { params: { scale: [0.3, -2], bias: [0, 1.25] } }
   CLAMP: { params: { min: [-0.5, -.inf, 0.25], max: [1.75, .inf, 0.25] } }
   XIELU: { params: { alpha_n: [4, 0.8], alpha_p: [20, -1.5], beta: [0.5, 0.125], eps: [1e-7, -1e-6] } }
 cases:
@@ -18,6 +19,18 @@ cases:
       a: { type: listed, values: [[-0.01, 0.01], [-1.5, 1.5], [-12, 12], [-100, 100]] }
     op: [ABS, NEG, SGN, STEP, RELU, FLOOR, CEIL, SQR, EXP, EXPM1, SIN, COS, TANH, SIGMOID, SILU,
          SOFTPLUS, ELU, GELU, GELU_QUICK, GELU_ERF, HARDSIGMOID, HARDSWISH, LEAKY_RELU, XIELU]
+
+  - name: vanishing
+    why: Far below zero or close to it, many results underflow, and must not become NaN on the way.
+    tensors: { a: { type: listed } }
+    dims: { n0: [32, 1027], n2: 1 }
+    fill: [negative, tiny]
+    zero_result: true
+
+  - name: scale-by-one
+    why: A shortcut for a scale of 1 must still copy, and still add the bias.
+    op: SCALE
+    params: { scale: 1, bias: listed }
 
   - name: scale-by-zero
     why: Recurrent models clear their state this way.

@@ -1,7 +1,8 @@
 //! Reading YAML files into typed values, with errors that point at the place.
 //!
-//! This is the only module that uses `serde_yaml`. Anchors and merge keys work, a repeated key is
-//! an error, and an enum variant with data is a map with one key. Types should deny unknown fields.
+//! This is the only module that uses `serde_yaml`. Anchors and merge keys work, a repeated key or
+//! a missing value is an error, and an enum variant with data is a map with one key. Types should
+//! deny unknown fields.
 
 mod place;
 mod tree;

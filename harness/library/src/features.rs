@@ -73,18 +73,38 @@ pub(crate) enum Placement {
 /// The placements of a tensor in `layout`, which gave it `view`.
 pub(crate) fn placements(layout: Layout, view: &View) -> Vec<Placement> {
     let packed = View::contiguous(view.dtype, view.ne).nb;
-    let used = || (0..4).filter(|&dim| view.blocks()[dim] > 1);
-    let is_aligned = view.offset.is_multiple_of(VECTOR);
     let tests = [
-        (Placement::Offset, view.offset > 0 && is_aligned),
-        (Placement::Misaligned, !is_aligned),
-        (Placement::OuterStride, used().any(|dim| dim > 0 && view.nb[dim] != packed[dim])),
+        (Placement::View, layout != Layout::CONTIGUOUS),
+        (Placement::Offset, view.offset > 0),
+        (Placement::Misaligned, !view.offset.is_multiple_of(VECTOR)),
+        (Placement::OuterStride, view.nb[1..] != packed[1..]),
         (Placement::InnerStride, view.nb[0] != packed[0]),
-        (Placement::ZeroStride, used().any(|dim| view.nb[dim] == 0)),
+        (Placement::ZeroStride, view.nb.contains(&0)),
     ];
-    let found = tests.into_iter().filter_map(|(placement, holds)| holds.then_some(placement));
-    let found = found.collect_vec();
-    if found.is_empty() && layout != Layout::CONTIGUOUS { vec![Placement::View] } else { found }
+    tests.into_iter().filter_map(|(placement, holds)| holds.then_some(placement)).collect()
+}
+
+impl Kind {
+    /// Whether `other` says nothing more, in a minimal case that has this.
+    fn explains(&self, other: &Self) -> bool {
+        use Placement::{InnerStride, Misaligned, Offset, OuterStride, View, ZeroStride};
+        match (self, other) {
+            (Self::Layout(tensor, this), Self::Layout(same, that))
+                if tensor == same && this != that =>
+            {
+                matches!(
+                    (this, that),
+                    (_, View) | (Misaligned, Offset) | (InnerStride | ZeroStride, OuterStride)
+                )
+            }
+            // A stride shows only in a dim above 1, and which dim that is splits no fault in two.
+            (Self::Layout(_, OuterStride), Self::Size { above: 1, .. }) => true,
+            (Self::Size { dim, above }, Self::Size { dim: same, above: lower }) => {
+                dim == same && lower < above
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Feature {
@@ -141,6 +161,13 @@ pub fn features(case: &Case) -> Vec<Feature> {
     kinds.extend(case.reuse_memory.then_some(Kind::ReusedMemory));
     kinds.extend((case.passes > 1).then_some(Kind::Passes));
     kinds.into_iter().sorted().dedup().map(Feature).collect()
+}
+
+/// The features of a minimal case, less those that follow from the others.
+pub fn cause(minimal: &Case) -> Vec<Feature> {
+    let all = features(minimal);
+    let needed = |feature: &&Feature| !all.iter().any(|other| other.0.explains(&feature.0));
+    all.iter().filter(needed).cloned().collect()
 }
 
 fn input_kinds(case: &Case) -> impl Iterator<Item = Kind> {

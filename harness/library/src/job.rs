@@ -10,7 +10,7 @@ use opconform_oracle::{Case, Invalid};
 
 use crate::{
     EntryInfo, Suite,
-    draft::Refusal,
+    draft::{Refusal, build},
     fault::{At, Fault},
     file::{File, Form, check_entries},
     format::{Entry, Item, KindsFile},
@@ -151,7 +151,7 @@ impl Job {
             } else {
                 Place::root().key("variants").key(name)
             };
-            let cause = match crate::draft::build(space, &vec![0; space.axes.len()], 0) {
+            let cause = match build(space, &vec![0; space.axes.len()], 0) {
                 Ok(_) => continue,
                 Err(Refusal::Combination(invalid)) => {
                     format!("the first values make no case: {invalid}")

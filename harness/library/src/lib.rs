@@ -24,7 +24,7 @@ mod stock;
 mod suite;
 mod template;
 
-pub use features::{Feature, Realism, features, without};
+pub use features::{Feature, Realism, cause, features, without};
 pub use format::schema;
 pub use groups::{layout_names, sample_layouts};
 pub use library::{Count, Library, Planned};

@@ -116,11 +116,12 @@ impl<'de> Visitor<'de> for Node<'_> {
     scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
     fn visit_unit<E: de::Error>(self) -> Result<Value, E> {
-        self.accept(Value::Null)
+        // Serde would take `key:` with nothing after it for a key that was left out.
+        if self.depth > 0 { Err(self.refuse("a value is missing".into())) } else { Ok(Value::Null) }
     }
 
     fn visit_none<E: de::Error>(self) -> Result<Value, E> {
-        self.accept(Value::Null)
+        self.visit_unit()
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {

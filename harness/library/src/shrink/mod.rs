@@ -14,7 +14,8 @@ use opconform_oracle::Case;
 /// but its answers.
 pub fn shrink(case: &Case, budget: usize, mut fails: impl FnMut(&Case) -> bool) -> Case {
     let tried = HashSet::from([case.to_string()]);
-    let mut search = Search { best: case.clone(), budget, tried, fails: &mut fails };
+    let mut search =
+        Search { best: case.clone(), budget, tried, settled: HashSet::new(), fails: &mut fails };
     loop {
         let before = search.best.clone();
         simpler::simplify(&mut search);
@@ -29,6 +30,8 @@ struct Search<'a> {
     best: Case,
     budget: usize,
     tried: HashSet<String>,
+    /// The sizes at which a full search has ended.
+    settled: HashSet<usize>,
     fails: &'a mut dyn FnMut(&Case) -> bool,
 }
 

@@ -76,10 +76,7 @@ fn simpler_tensors(case: &Case) -> Vec<Case> {
         };
         let own = placements(stored.layout);
         let earlier = LAYOUTS.into_iter().take_while(|layout| *layout != stored.layout);
-        let milder = earlier.filter(|&layout| {
-            let is_own = |placement: &_| own.contains(placement) || layout.view;
-            !own.is_empty() && placements(layout).iter().all(is_own)
-        });
+        let milder = earlier.filter(|&layout| placements(layout).iter().all(|it| own.contains(it)));
         candidates.extend(milder.map(|layout| edit::with_layout(case, stored.name, layout)));
 
         if let Some(from) = stored.dtype.filter(|dtype| *dtype != DType::F32 && !dtype.is_integer())

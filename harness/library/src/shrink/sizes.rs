@@ -101,11 +101,26 @@ fn resized(case: &Case, at: usize, to: usize) -> impl Iterator<Item = Case> {
     let in_proportion = followers(&|size| Some(size.checked_mul(to)?.div_ceil(from)));
     let capped = followers(&|size| Some(to).filter(|_| size <= from));
     let shifted = followers(&|size| size.checked_sub(from - to).filter(|&size| size > 0));
-    let with = move |others: Vec<(usize, usize)>| changed(case, others.iter().chain(&[(at, to)]));
-    let fewest =
-        move |followers: Vec<_>| followers.into_iter().powerset().take(MOST_SETS).find_map(with);
-    let ways = [scaled.clone(), capped, shifted, in_proportion];
-    with(scaled).into_iter().chain(ways.into_iter().filter_map(fewest).take(1))
+    let squared = followers(&|size| {
+        let square = from.checked_mul(from).filter(|&square| size.is_multiple_of(square));
+        square.map(|square| size / square * to * to)
+    });
+    // An op with many operands has too many sets to try, but those operands mostly have one shape.
+    let alike =
+        scaled.iter().copied().filter(|&(other, _)| other % 4 == at % 4 && sizes[other] == from);
+    let (alone, alike) = (vec![(at, to)], alike.chain([(at, to)]).collect_vec());
+    let all = changed(case, scaled.iter().chain(&alone));
+    let ways =
+        [scaled.clone(), capped, shifted, in_proportion].map(|others| (alone.clone(), others));
+    let mut ways = ways.into_iter().chain([(alike.clone(), scaled), (alike, squared)]);
+    let fewest = move || {
+        ways.find_map(|(sure, mut others)| {
+            others.retain(|change| !sure.contains(change));
+            let mut sets = others.into_iter().powerset().take(MOST_SETS);
+            sets.find_map(|set| changed(case, set.iter().chain(&sure)))
+        })
+    };
+    all.into_iter().chain(std::iter::once_with(fewest).flatten())
 }
 
 /// The case with dim `dim` of every input at most `most`, if there is one.
@@ -131,23 +146,37 @@ pub(super) fn reduce(search: &mut Search) {
 /// Climbs from 1, so that the runs are small ones, and then bisects the last rung. The rungs are as
 /// ragged or as round as the size is, since either may be what fails.
 fn reduce_one(search: &mut Search, at: usize, unit: usize) {
-    let mut failing = sizes_of(&search.best)[at] / unit;
-    let mut adopt = |units: usize| {
+    let adopt = |search: &mut Search, units: usize| {
         let best = search.best.clone();
         search.budget > 0 && search.adopt(resized(&best, at, units * unit))
     };
+    let size = |search: &Search| sizes_of(&search.best)[at] / unit;
+    let start = size(search);
+    // A size that was searched before, here or in a tensor tied to this one, gets three probes.
+    let mut probes = [1, start / 2, start.saturating_sub(1)]
+        .into_iter()
+        .filter(|probe| (1..start).contains(probe));
+    if search.settled.contains(&(start * unit)) && !probes.any(|probe| adopt(search, probe)) {
+        return;
+    }
+    let (mut passing, mut failing) = (0, size(search));
     let parity = failing % 2;
-    let mut passing = 0;
     for rung in [1, 2].into_iter().chain((1..usize::BITS).map(|power| (1 << power) + parity)) {
         if rung >= failing {
             break;
         }
-        if adopt(rung) { failing = rung } else { passing = rung }
+        if adopt(search, rung) { failing = rung } else { passing = rung }
     }
     while passing + 1 < failing {
-        // A limit is most often a power of two, which the climb has just passed.
-        let middle =
-            if passing.is_power_of_two() { passing + 1 } else { passing.midpoint(failing) };
-        if adopt(middle) { failing = middle } else { passing = middle }
+        // A limit is most often a power of two, or just under one.
+        let middle = if passing.is_power_of_two() {
+            passing + 1
+        } else if failing.is_power_of_two() || (failing - 1).is_power_of_two() {
+            failing - 1
+        } else {
+            passing.midpoint(failing)
+        };
+        if adopt(search, middle) { failing = middle } else { passing = middle }
     }
+    search.settled.insert(failing * unit);
 }
