@@ -6,11 +6,17 @@ fixed: [kw, kh, s0, s1, d0, d1]
 tensors:
   a: { shape: [kw, kh, channels, filters], type: [f32, f16] }
   b: { shape: [(width - 1) * s0 + (kw - 1) * d0 + 1, (height - 1) * s1 + (kh - 1) * d1 + 1, channels, batch] }
-params: { s0: s0, s1: s1, d0: d0, d1: d1, p0: [0, 2], p1: [0, 1] }
+params: { s0: s0, s1: s1, d0: d0, d1: d1, p0: [0, 2], p1: [0, s1] }
 fill: [exact, normal, large, tiny, outliers]
 for_op:
   IM2COL: { tensors: { dst: { type: [f32, f16] } } }
 cases:
+  - name: padding-between-strides
+    why: The usual strided layer pads by less than its stride, so no window starts on the edge.
+    dims: { s0: [2, 3], s1: [2, 3], d0: listed, kh: 3 }
+    params: { p0: 1, p1: 1 }
+    tensors: { a: { type: listed } }
+
   - name: patches
     why: A vision model's first layer has a large kernel, and a stride as large.
     dims: { "kw, kh, s0, s1": [[14, 14, 14, 14], [16, 16, 16, 16], [11, 11, 4, 4]], width: 3, height: 2, filters: 17, batch: 1 }

@@ -5,11 +5,16 @@ fixed: [kw, kh, kd, s, d]
 tensors:
   a: { shape: [kw, kh, kd, channels * filters], type: [f32, f16] }
   b: { shape: [(width - 1) * s + kw, height + (kh - 1) * d, (depth - 1) * s + (kd - 1) * d + 1, channels * batch] }
-params: { channels: channels, s0: s, s1: [1, 2], s2: s, d1: d, d2: d, p0: [0, 2], p1: [0, 1], p2: [0, 1] }
+params: { channels: channels, s0: s, s1: [1, 2], s2: s, d1: d, d2: d, p0: [0, 2], p1: [0, 2], p2: [0, s] }
 fill: [exact, normal, large, outliers]
 for_op:
   IM2COL_3D: { tensors: { dst: { type: [f32, f16] } } }
 cases:
+  - name: padding-between-strides
+    why: The usual strided layer pads by less than its stride, so no window starts on the edge.
+    dims: { s: 2, d: listed }
+    params: { s1: listed, p0: [0, 1], p1: 1, p2: [0, 1] }
+
   - name: dilated-rows
     why: Dilation along dim 0 is handled apart from the other dims.
     params: { d0: 2, p0: listed }

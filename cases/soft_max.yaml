@@ -7,9 +7,22 @@ limits: { n0: { min: 2 } }
 tensors:
   a: { shape: [n0, rows, heads * r2, seqs * r3] }
   mask: { shape: [n0, rows + spare, heads, seqs], type: [f32, f16], present: [true, false] }
-  sinks: { shape: [heads * r2], present: [false, true] }
+  sinks: { shape: [heads * r2], present: [false, true], values: [-3, 5] }
 params: { scale: [1, 0.125], max_bias: [0, 8] }
+fill: [normal, exact, ternary, integers, tiny, outliers, extreme, dominant, ties]
 cases:
+  - name: far-from-zero
+    why: Without the row's maximum, exp overflows or underflows; a maximum that starts at 0 is wrong.
+    dims: { n0: [7, 32, 259, 1027, 4100], rows: 2, seqs: 1 }
+    tensors: { mask: { present: listed } }
+    fill: [large, negative]
+
+  - name: overwhelming-sink
+    why: The maximum has to include the sink, which may then take all the weight.
+    tensors: { sinks: { present: true, values: [90, 200] } }
+    dims: { n0: [32, 1027] }
+    zero_result: true
+
   - name: dominant-lane
     why: The maximum lies in each sub-group in turn, so far above the rest that exp overflows.
     dims: { n0: [32, 128, 512, 1024, 2048, 4099], rows: 48, heads: 1, seqs: 1 }

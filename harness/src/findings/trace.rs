@@ -71,7 +71,7 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
         }
         let first = suspects.remove(0);
         let (smallest, minimal) = minimise(&first, probe, &mut hangs);
-        let cause = Some(features(&smallest));
+        let cause = Some(opconform_library::cause(&smallest));
         let known = groups.iter().position(|(group, _)| group.cause == cause);
         let at = known.unwrap_or_else(|| {
             groups.push((Group { cause, cases: 0, minimal }, BTreeSet::new()));
