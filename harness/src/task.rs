@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap, path::PathBuf, sync::LazyLock};
 
-use opconform_backend::{Backend, Evidence, RunError};
+use opconform_backend::{Backend, Evidence, Execution, RunError};
 use opconform_oracle::{Case, Failure, Invalid, Outcome, Slots, Symptom, Trial, Verdict};
 use opconform_results::{CaseResult, Status};
 use regex::Regex;
@@ -117,7 +117,9 @@ fn compile(id: &str, case: &Case, backend: &mut dyn Backend) -> Result<CaseResul
         SLOTS.with_borrow_mut(|slots| Trial::new(case, &program, slots).run(backend))
     });
     Ok(match accepted {
-        Ok(execution) => CaseResult { kernels: execution.kernels, ..CaseResult::claimed(id, op) },
+        Ok(Execution { kernels, counters, .. }) => {
+            CaseResult { kernels, counters, ..CaseResult::claimed(id, op) }
+        }
         Err(error) => verdict_line(id, op, error.into()),
     })
 }
