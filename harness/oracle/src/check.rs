@@ -1,6 +1,6 @@
 //! The whole way of one case, from its description to its verdict.
 
-use opconform_backend::{Backend, Execution, Precision, RunError};
+use opconform_backend::{Backend, Evidence, Execution, Precision, RunError};
 
 use crate::{Case, Failure, Invalid, Outcome, Slots, Symptom, Trial, Verdict};
 
@@ -38,6 +38,9 @@ fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) 
         Some(finding) => {
             let message = format!("{}: {}", finding.kind, finding.detail);
             Verdict::Fail(Failure::new(Symptom::Device(finding.kind.clone()), message))
+        }
+        None if backend.device().evidence == Evidence::Compiled => {
+            Verdict::Skip("the driver executes nothing".to_owned())
         }
         None => trial
             .judge(precision)

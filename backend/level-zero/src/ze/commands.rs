@@ -112,7 +112,11 @@ impl Commands {
 
     /// The time that the launches took, once they have been waited for.
     pub fn kernel_time(&self) -> Result<Option<Duration>, CallError> {
-        self.timers.as_ref().map(Timers::total).transpose()
+        match self.timers.as_ref().map(Timers::total) {
+            // A driver that executes nothing signals no event.
+            Some(Err(error)) if error.code == ZE_RESULT_NOT_READY => Ok(None),
+            time => time.transpose(),
+        }
     }
 
     /// Empties the list, which must not be running.
