@@ -14,6 +14,11 @@ cases:
     tensors: { a: { type: quantized }, dst: { type: [f32, f16, a] } }
     fill: [normal, extreme]
 
+  - name: decode-once
+    why: Decoding is a path of its own, which the smallest suite should reach too.
+    suite: quick
+    tensors: { a: { type: q8_0 }, dst: { type: f32 } }
+
   - name: encode
     why: A cache is quantised on the device, into a view.
     dims: { n0: [1 block, 3 blocks], n2: 2, n3: 1 }

@@ -41,7 +41,8 @@ KERNEL repeat(TENSOR(src), TENSOR(dst), BLOCKS) {
 KERNEL concat(TENSOR(a), TENSOR(b), TENSOR(dst), BLOCKS) {
     BIND_BLOCKS(a); BIND_BLOCKS(b); BIND_BLOCKS(dst);
     FOR_ELEMENT(i, count, dst.ne);
-    const uint4 in_b = i >= a.ne ? i - a.ne : i;
+    // Not `?:`, whose vector form crashes Intel's GPU compiler (IGC 2.40).
+    const uint4 in_b = select(i, i - a.ne, i >= a.ne);
     const bool is_b = i.x >= a.ne.x || i.y >= a.ne.y || i.z >= a.ne.z || i.w >= a.ne.w;
     move(dst.type, at(dst, i), dst.type, is_b ? at(b, in_b) : at(a, i), block_bytes);
 }
