@@ -35,13 +35,11 @@ compile() (
         opt-15 -opaque-pointers=0 -passes="$passes" -inline-threshold=0 -S "$scratch/k.bc" |
             sed -E "$splat_conditions" | llvm-as-15 -opaque-pointers=0 -o "$scratch/opt.bc"
         mv "$scratch/opt.bc" "$scratch/k.bc"
-        unnamed='|OpName .*\.' # The optimiser's names for its temporaries.
+        unnamed='/OpName .*\./d' # The optimiser's names for its temporaries.
     fi
     llvm-spirv-15 --spirv-max-version=1.2 --spirv-ext=+SPV_INTEL_subgroups "$scratch/k.bc" \
         -o "$scratch/raw.spv"
-    # OpLine is all that findings need, and llvm-spirv-15's other debug information is invalid.
-    spirv-dis --raw-id "$scratch/raw.spv" |
-        grep -Ev 'OpExtInst .* Debug[A-Z]|"OpenCL.DebugInfo|OpModuleProcessed'"$unnamed" |
+    spirv-dis --raw-id "$scratch/raw.spv" | sed "$unnamed" | "$scripts/tidy-spirv.py" |
         spirv-as --target-env spv1.2 -o "$2" -
     spirv-val "$2"
 )

@@ -38,7 +38,8 @@ KERNEL flash_attn_ext(TENSOR(q), TENSOR(k), TENSOR(v), TENSOR(mask), TENSOR(sink
     for (uint first = 0; first < k.ne.y; first += TILE) {
         const uint key = first + item, count = min(k.ne.y - first, (uint)TILE);
         float logit = item < count ? 0.0f : -INFINITY;
-        if (mask.data && item < count) logit = slope * read_float(mask.type, bias + key * mask.nb.x);
+        if (mask.data && item < count)
+            logit = slope * read_float(mask.type, bias + key * mask.nb.x);
         if (logit != -INFINITY) {
             float score = 0.0f;
             for (uint d = 0; d < k.ne.x; d += CHUNK)

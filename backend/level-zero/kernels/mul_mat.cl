@@ -21,7 +21,8 @@ INLINE void matrix_times_vector(tensor a, address weights, tensor b, address vec
         const float8 x = load_float_chunk(b, vector, k);
 #pragma unroll
         for (uint r = 0; r < ROWS; r++)
-            if (r < rows) sums[r] = add_products(sums[r], load_chunk(a, weights + r * a.nb.y, k), x);
+            if (r < rows)
+                sums[r] = add_products(sums[r], load_chunk(a, weights + r * a.nb.y, k), x);
     }
 
     float mine = 0.0f;

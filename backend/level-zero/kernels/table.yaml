@@ -50,16 +50,17 @@ entries:
     group_count: src0.ne1, src0.ne2, src0.ne3
 
   - op: GATED_DELTA_NET
-    module: recurrent.spv
+    module: gated_delta_net.spv
     types: { src0: f32, src1: f32, src2: f32, src3: f32, src4: f32, src5: f32, dst: f32 }
     layout: { dst: contiguous }
     require: src2.ne0 <= 128
+    constants: ceil(src2.ne0 / 16)
     args: src0.view, src1.view, src2.view, src3.view, src4.view, src5.view, dst, snapshots
     group_size: 64
-    group_count: ceil(src2.ne0 / 4), src2.ne1, src2.ne3
+    group_count: ceil(src2.ne0 / 16), src2.ne1, src2.ne3
 
   - op: SSM_CONV
-    module: recurrent.spv
+    module: ssm_conv.spv
     types: { src0: f32, src1: f32, dst: f32 }
     args: src0.view, src1.view, dst.view, dst.elements
     <<: &per_element
@@ -142,7 +143,8 @@ entries:
     args: src0.view, dst.view, eps
     <<: &norm
       module: norm.spv
-      types: { src0: f32, dst: f32 }
+      types: { src0: float, dst: src0 }
+      constants: src0.type
       layout: { src0: unit-stride, dst: unit-stride }
       <<: &per_row
         # Whole sub-groups, with about four elements for each work-item.

@@ -28,7 +28,6 @@ static float8 read_float_chunk(uint type, address row, ulong stride, uint k, uin
 }
 
 // `type` should be a specialisation constant, so that only one decoder is left.
-__attribute__((unused))
 static float8 read_chunk(uint type, address row, ulong stride, uint k, uint length) {
     switch (type) {
         DECODER(Q1_0, q1_0, 128);

@@ -25,7 +25,8 @@ INLINE float odd_scale(half d, uint code, float unit) {
 INLINE float8 signed_and_scaled(float8 values, global const ushort *word, uint j, half d,
                                 float unit) {
     const uint bits = word[0] | (uint)word[1] << 16;
-    return with_signs(values * odd_scale(d, bits >> 28, unit), with_parity(bits >> 7 * (j >> 3 & 3)));
+    const uint signs = with_parity(bits >> 7 * (j >> 3 & 3));
+    return with_signs(values * odd_scale(d, bits >> 28, unit), signs);
 }
 
 typedef struct { half d; struct { uchar qs[4]; ushort word[2]; } runs[8]; } block_iq2_xxs;
@@ -57,7 +58,8 @@ INLINE float8 decode_iq3_xxs(global const block_iq3_xxs *b, uint j) {
 typedef struct { half d; uchar qs[64], qh[8], signs[32], scales[4]; } block_iq3_s;
 INLINE float8 decode_iq3_s(global const block_iq3_s *b, uint j) {
     const uint high = b->qh[j >> 5] >> (j >> 2 & 6);
-    const uint first = b->qs[j >> 2] | (high & 1) << 8, second = b->qs[(j >> 2) + 1] | (high & 2) << 7;
+    const uint first = b->qs[j >> 2] | (high & 1) << 8;
+    const uint second = b->qs[(j >> 2) + 1] | (high & 2) << 7;
     const float scale = odd_scale(b->d, b->scales[j >> 6] >> (j >> 3 & 4), 1.0f);
     return with_signs(ROWS_OF_4(iq3_s, first, second) * scale, b->signs[j >> 3]);
 }
@@ -79,5 +81,6 @@ INLINE float8 decode_iq1_m(global const block_iq1_m *b, uint j) {
     const uint4 top = convert_uint4(vload4(0, b->scales)) >> 12;
     const half d = as_half((ushort)(top.x | top.y << 4 | top.z << 8 | top.w << 12));
     const uint high = b->qh[j >> 4] >> (j >> 1 & 4), code = b->scales[j >> 6] >> 3 * (j >> 4 & 3);
-    return shifted_ternary(b->qs[j >> 3] | (high & 7) << 8, high & 8) * odd_scale(d, code & 7, 1.0f);
+    const uint index = b->qs[j >> 3] | (high & 7) << 8;
+    return shifted_ternary(index, high & 8) * odd_scale(d, code & 7, 1.0f);
 }
