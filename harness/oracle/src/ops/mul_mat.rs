@@ -4,7 +4,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use opconform_backend::{Format, View};
-use opconform_formats::exact_steps;
+use opconform_formats::{BlockStyle, exact_steps, is_requantizable};
 
 use super::prelude::*;
 use crate::reference::{Product, Rounding, Spread};
@@ -77,6 +77,8 @@ pub fn fill_weights(request: &FillRequest) -> Recipe {
 /// Activations to multiply by `weights`.
 pub fn fill_activations(request: &FillRequest, weights: &View) -> Recipe {
     match request.fill {
+        // Integer kernels rely on there being no -128, which a quantiser never writes.
+        _ if is_requantizable(request.view.dtype) => Recipe::Blocks(BlockStyle::Requantizable),
         Fill::Exact => sparse_signs(weights.dtype, request.seed),
         // With ±127 in each block of 32, an 8-bit quantiser's step is exactly 1.
         Fill::Integers => request.usual().then(|rng, _, values| {
