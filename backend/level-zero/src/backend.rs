@@ -13,7 +13,7 @@ use opconform_backend::{
 
 use crate::{
     OpenError, Table,
-    error::Failure,
+    error::{Failure, is_device_loss},
     machine, probe,
     session::Session,
     table::{Launch, Refusal},
@@ -113,7 +113,11 @@ impl Backend for LevelZero {
             (Some(Stop::Endless(detail)), _) => return Err(RunError::Timeout(detail)),
             (_, Ok(time)) => time,
             // The driver's findings say more than its result code.
-            (_, Err(Failure::Call(_) | Failure::Wait(_))) if !report.findings.is_empty() => None,
+            (_, Err(Failure::Call(call) | Failure::Wait(call)))
+                if !report.findings.is_empty() && !is_device_loss(call) =>
+            {
+                None
+            }
             (_, Err(failure)) => return Err(self.give_up(failure, program)),
         };
         counters.extend(report.counters);

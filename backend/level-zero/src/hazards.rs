@@ -1,4 +1,4 @@
-//! Where a program needs barriers: only between steps of which one writes bytes that the other uses.
+//! Where a program needs barriers: between steps of which one writes bytes that the other uses.
 
 use std::ops::Range;
 

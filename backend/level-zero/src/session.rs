@@ -129,8 +129,11 @@ impl Session {
     }
 
     fn launch(&mut self, launch: &Launch<'_>, buffers: &[Allocation]) -> Result<(), Failure> {
-        let nearest_far = self.context.properties.largest_allocation.min(u32::MAX.into());
-        let is_far = |argument: &Argument| matches!(argument, Argument::Address(id, _) if buffers[id.0].size as u64 > nearest_far);
+        let near = self.context.properties.largest_allocation.min(u32::MAX.into());
+        let is_far = |argument: &Argument| match argument {
+            Argument::Address(buffer, _) => buffers[buffer.0].size as u64 > near,
+            _ => false,
+        };
         let reach = if launch.arguments.iter().any(is_far) { Reach::Far } else { Reach::Near };
         let kernel = self.kernels.kernel(launch, reach)?;
         for &(figure, value) in &kernel.figures {

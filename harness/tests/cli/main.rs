@@ -6,6 +6,7 @@ mod common;
 mod findings;
 #[cfg(target_os = "linux")]
 mod interruption;
+mod own_kernels;
 mod pool;
 mod replay;
 mod running;

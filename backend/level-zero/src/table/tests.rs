@@ -157,7 +157,7 @@ fn each_flaw_is_reported_at_its_line() {
         ("version: 1", "version: 2", 1, "reads version 1"),
         ("op: NORM", "op: NROM\n    kernel: norm", 3, "did you mean `NORM`"),
         ("op: NORM", "op: NORM\n    kernel: nrom", 4, "did you mean `norm`"),
-        ("op: NORM", "op: NORM\n    constants: 1", 4, "has 0 specialisation constants"),
+        ("op: NORM", "op: NORM\n    constants: 1, 2", 4, "has 1 specialisation"),
         ("norm.spv", "none.spv", 4, "cannot read none.spv"),
         ("norm.spv", "norm.cl", 4, "invalid SPIR-V"),
         ("f32", "f33", 5, "unknown type `f33`"),

@@ -1,4 +1,4 @@
-//! A regular command list and the queue that runs it. Its commands are unordered, except by barriers.
+//! A regular command list and the queue that runs it. Only barriers order its commands.
 
 #![expect(unsafe_code, reason = "calls the driver")]
 
