@@ -3,7 +3,7 @@
 // build: optimize no-lines
 #include "include/tensor.h"
 
-#define ROWS 4
+#define ROWS 2
 #define MOST_PARTS 8
 // The columns that a lane holds.
 #define PARTS SPECIALIZED(0)
@@ -13,14 +13,15 @@
 
 INLINE uint column(uint part) { return part * LANES + get_sub_group_local_id(); }
 
-// This lane's columns of a row of `t`, with zeros past its end.
+// This lane's columns of a packed row of `t`, with zeros past its end.
 INLINE void load_parts(tensor t, uint3 index, float parts[MOST_PARTS]) {
-    const address row = row_at(t, index);
-    EACH_PART(p) parts[p] = column(p) < t.ne.x ? read_float(F32, row + column(p) * t.nb.x) : 0.0f;
+    global const float *mine = (global float *)row_at(t, index) + column(0);
+    EACH_PART(p) parts[p] = column(p) < t.ne.x ? mine[p * LANES] : 0.0f;
 }
 
 INLINE void store_parts(global float *row, uint size, const float parts[MOST_PARTS]) {
-    EACH_PART(p) if (column(p) < size) row[column(p)] = parts[p];
+    global float *mine = row + column(0);
+    EACH_PART(p) if (column(p) < size) mine[p * LANES] = parts[p];
 }
 
 INLINE float row_dot(const float a[MOST_PARTS], const float b[MOST_PARTS]) {

@@ -52,12 +52,13 @@ entries:
   - op: GATED_DELTA_NET
     module: gated_delta_net.spv
     types: { src0: f32, src1: f32, src2: f32, src3: f32, src4: f32, src5: f32, dst: f32 }
-    layout: { dst: contiguous }
+    layout:
+      { src0: unit-stride, src1: unit-stride, src3: unit-stride, src5: unit-stride, dst: contiguous }
     require: src2.ne0 <= 128
     constants: ceil(src2.ne0 / 16)
     args: src0.view, src1.view, src2.view, src3.view, src4.view, src5.view, dst, snapshots
     group_size: 64
-    group_count: ceil(src2.ne0 / 16), src2.ne1, src2.ne3
+    group_count: ceil(src2.ne0 / 8), src2.ne1, src2.ne3
 
   - op: SSM_CONV
     module: ssm_conv.spv
