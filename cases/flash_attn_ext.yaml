@@ -12,8 +12,21 @@ tensors:
   mask: { shape: [[kv, tokens, 1, seqs], [kv, tokens], [kv, tokens + 3, kv_heads * group, seqs]], type: f16, present: [true, false] }
   sinks: { shape: [kv_heads * group], present: [false, true] }
 params: { scale: [0.125, 0.1], max_bias: [0, 8], logit_softcap: [0, 3], prec: [f32, default] }
-fill: [normal, exact, ternary, large, tiny, outliers, dominant, negative]
+fill: [normal, exact, ternary, large, tiny, outliers, dominant]
 cases:
+  - name: negative-logits
+    why: A running maximum that starts at 0 loses every term.
+    dims: { kv: [7, 24, 259, 1027], tokens: listed }
+    tensors: { k: { type: listed }, mask: { present: listed } }
+    fill: negative
+
+  - name: overwhelming-sink
+    why: The maximum has to include the sink, which then takes all the weight.
+    dims: { kv: [24, 259], tokens: listed }
+    tensors: { sinks: { present: true } }
+    fill: negative
+    zero_result: true
+
   - name: head-sizes
     why: Each head size has kernels of its own, for one query and for many.
     dims:

@@ -14,9 +14,14 @@ for_op:
   ROLL:
     params:
       shift: [[n0 / 3, 0 - n1 / 2, n2 / 2, 0 - n3 / 2], [1 - n0, n1 - 1, 1 - n2, n3 - 1], [0, 0, 0, 0]]
-  DIAG_MASK_INF: { params: { n_past: [n0 / 3, 0, n0] } }
+  DIAG_MASK_INF: { params: { n_past: [n0 / 3, 0, "max(n0 - 2, 0)"] } }
   FILL: { params: { value: [1.5, -0.1, -inf] } }
 cases:
+  - name: nothing-masked
+    why: When every column is in the past, the result is a plain copy.
+    op: DIAG_MASK_INF
+    params: { n_past: [n0 - 1, n0] }
+
   - name: known-swapped-dims
     why: The ROLL kernels of CUDA and Metal never read the strides.
     op: ROLL

@@ -9,7 +9,7 @@ fill: [normal, exact, integers, large, outliers, extreme, dominant, ties]
 for_op:
   LEAKY_RELU: { params: { slope: [0.1, 0, 1.5, -0.25] } }
   SCALE: { params: { scale: [0.3, -2], bias: [0, 1.25] } }
-  CLAMP: { params: { min: [-0.5, -.inf, 0.25], max: [1.75, .inf, 0.25] } }
+  CLAMP: { params: { min: [-0.5, -.inf, 0.25], max: [1.75, 0.25] } }
   XIELU: { params: { alpha_n: [4, 0.8], alpha_p: [20, -1.5], beta: [0.5, 0.125], eps: [1e-7, -1e-6] } }
 cases:
   - name: sweep
@@ -26,6 +26,12 @@ cases:
     dims: { n0: [32, 1027], n2: 1 }
     fill: [negative, tiny]
     zero_result: true
+
+  - name: open-above
+    why: An infinite limit must not turn into NaN.
+    op: CLAMP
+    params: { min: listed, max: .inf }
+    tensors: { a: { type: listed } }
 
   - name: scale-by-one
     why: A shortcut for a scale of 1 must still copy, and still add the bias.
