@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import formats, ops
+from . import formats, models, ops
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def files() -> Iterator[tuple[str, bytes]]:
     """Each file's path in the repository, and its contents."""
     yield from formats.files()
+    yield from models.files()
     for family in pkgutil.iter_modules(ops.__path__):
         module = importlib.import_module(f"{ops.__name__}.{family.name}")
         text = "\n".join(module.vectors())

@@ -10,7 +10,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use opconform_library::{Library, Suite};
+use opconform_library::{Library, Model, Suite};
 use opconform_oracle::{Case, Op};
 use opconform_results::{FileError, Reader, Record, Selection, Shard};
 use regex::{Regex, RegexBuilder};
@@ -40,6 +40,11 @@ pub struct SelectionArgs {
     /// Your own YAML cases, a file or a folder, in place of the library
     #[arg(long, value_name = "PATH")]
     cases: Vec<PathBuf>,
+
+    /// Test the weight shapes and types of a GGUF model, in place of the library; only its header
+    /// is read
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "rerun"])]
+    model: Option<PathBuf>,
 
     /// Take the cases from a result file, in place of the library
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "suite", "seed"])]
@@ -97,10 +102,11 @@ pub struct Selected<'a> {
 impl SelectionArgs {
     /// Reads the files and resolves the names.
     pub fn resolve(&self) -> Result<Selected<'_>, Error> {
-        let source = match &self.rerun {
-            Some(path) => Source::Listed(cases_in(path)?),
-            None if self.cases.is_empty() => Source::Libraries(vec![Library::stock()]),
-            None => {
+        let source = match (&self.rerun, &self.model) {
+            (Some(path), _) => Source::Listed(cases_in(path)?),
+            (_, Some(path)) => Source::Listed(self.model_cases(path)?),
+            _ if self.cases.is_empty() => Source::Libraries(vec![Library::stock()]),
+            _ => {
                 Source::Libraries(self.cases.iter().map(|path| Library::load(path)).try_collect()?)
             }
         };
@@ -112,6 +118,15 @@ impl SelectionArgs {
             crate::console::note(format_args!("the seed is {0} (--seed {0})", self.seed.value));
         }
         Ok(Selected { args: self, source, filter })
+    }
+
+    fn model_cases(&self, path: &Path) -> Result<Vec<Case>, Error> {
+        let made = Model::read(path).map_err(Error::usage)?.cases(self.suite, self.seed.value);
+        if !made.untested.is_empty() {
+            let names = made.untested.iter().format(", ");
+            crate::console::note(format_args!("these weights have no case: {names}"));
+        }
+        Ok(made.cases)
     }
 }
 
@@ -178,7 +193,7 @@ impl Selected<'_> {
         Selection {
             ops: self.filter.describe(),
             params: self.args.params.as_ref().map(Regex::to_string),
-            cases: self.args.cases.iter().map(text).collect(),
+            cases: self.args.cases.iter().chain(&self.args.model).map(text).collect(),
             rerun: self.args.rerun.as_ref().map(text),
         }
     }
