@@ -65,6 +65,8 @@ fn decode_blocks(dtype: DType, bytes: &[u8], out: &mut [f64]) {
         for ((values, levels), (scale, min)) in runs.zip(scales.iter().zip(&mins)) {
             // Where there is a minimum the product is exact, so a fused multiply-add gives the same.
             *values = levels.map(|level| f64::from(scale * f32::from(level) - min));
+            // Keeps the compiler from vectorising across runs, with gathers, rather than within one.
+            std::hint::black_box(());
         }
     }
 }

@@ -31,9 +31,12 @@ fn add_planes<const N: usize, const WIDTH: usize>(
 /// Adds single bits, shifted up by `shift`, to `out`. They start at byte `at` in element order.
 #[inline(always)]
 fn add_bits(block: &[u8], at: usize, shift: u8, out: &mut [i8]) {
-    for (levels, &byte) in out.as_chunks_mut::<8>().0.iter_mut().zip(&block[at..]) {
-        for (level, bit) in levels.iter_mut().zip(SPREAD[usize::from(byte)].to_le_bytes()) {
-            *level += (bit << shift) as i8;
+    for (levels, bytes) in
+        out.as_chunks_mut::<16>().0.iter_mut().zip(block[at..].as_chunks::<2>().0)
+    {
+        let words = bytes.map(|byte| (SPREAD[usize::from(byte)] << shift).to_le_bytes());
+        for (level, &bit) in levels.iter_mut().zip(words.as_flattened()) {
+            *level += bit as i8;
         }
     }
 }
@@ -62,7 +65,12 @@ pub(crate) fn q1_0(block: &[u8], out: &mut [i8]) {
 }
 
 pub(crate) fn q2_0(block: &[u8], out: &mut [i8]) {
-    add_planes::<1, 2>(block, 2, 0, start::<64>(out, -1));
+    for (levels, &byte) in out[..64].as_chunks_mut().0.iter_mut().zip(&block[2..]) {
+        let nibbles = (u32::from(byte) | u32::from(byte) << 12) & 0x000f_000f;
+        let codes = (nibbles | nibbles << 6) & 0x0303_0303;
+        *levels = codes.to_le_bytes().map(u8::cast_signed);
+    }
+    out[..64].iter_mut().for_each(|level| *level -= 1);
 }
 
 /// q4_0 and q4_1, whose nibbles start at byte `AT`.
