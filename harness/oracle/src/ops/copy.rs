@@ -1,5 +1,7 @@
 //! Ops that copy a tensor: into another layout, shape or type, or several times over.
 
+use opconform_formats::{BlockStyle, decode, is_requantizable, random_blocks};
+
 use super::prelude::*;
 use crate::strided::{element_index, position};
 
@@ -61,10 +63,20 @@ pub fn fill_moved(request: &FillRequest) -> Recipe {
             Recipe::each(|rng| draw::sign(rng) * draw::integer(rng, 256, 512))
         }
         Fill::Ties => Recipe::each(|rng| draw::sign(rng) * draw::integer(rng, 2048, 4096) / 64.0),
+        Fill::Exact if from.is_float() && is_requantizable(to) => on_levels(to),
         // Few enough distinct values would hide elements that changed places.
         Fill::Exact if !from.is_quantized() => Recipe::integers(-127, 127, 0.125),
         _ => request.usual(),
     }
+}
+
+/// Values that quantising to `dtype` must not change.
+fn on_levels(dtype: DType) -> Recipe {
+    Recipe::rows(move |rng, _, values| {
+        let mut blocks = vec![0; dtype.bytes(values.len())];
+        random_blocks(dtype, BlockStyle::Requantizable, rng, &mut blocks);
+        decode(dtype, &blocks, values);
+    })
 }
 
 /// Elements keep their position in index order.
