@@ -66,11 +66,11 @@ pub struct Diff<'a> {
 impl<'a> Diff<'a> {
     /// Compares the runs case by case. At most `limit` cases of each kind will be listed.
     pub fn new(old: &'a Run, new: &'a Run, limit: usize) -> Self {
-        let mut unmatched: HashMap<&str, &CaseResult> =
-            old.cases.iter().map(|case| (case.id.as_str(), case)).collect();
+        let mut unmatched: HashMap<String, &CaseResult> =
+            old.cases.iter().map(|case| (case.id.to_ascii_uppercase(), case)).collect();
         let mut diff = Self { old, new, moves: BTreeMap::new(), unchanged: 0, limit };
         for case in &new.cases {
-            let before = unmatched.remove(case.id.as_str());
+            let before = unmatched.remove(&case.id.to_ascii_uppercase());
             let only_new = Some(Move::OnlyNew(case.outcome()));
             match before.map_or(only_new, |before| Move::between(before, case)) {
                 Some(moved) => diff.moves.entry(moved).or_default().push((case, before)),

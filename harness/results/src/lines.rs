@@ -66,6 +66,9 @@ impl<'a> Lines<'a> {
     /// The next line that is neither blank nor a `#` comment.
     pub fn next_content(&mut self) -> Result<Option<Line>, FileError> {
         while let Some(line) = self.next_line()? {
+            if line.text.starts_with('#') && line.text.contains('\r') {
+                return Err(self.error("the lines end in CR alone; save the file with LF or CRLF"));
+            }
             if !matches!(line.text.trim_start().chars().next(), None | Some('#')) {
                 return Ok(Some(line));
             }

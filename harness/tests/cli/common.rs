@@ -49,10 +49,7 @@ impl Sandbox {
     }
 
     pub fn run(&self, arguments: &str) -> Output {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Output { code: output.status.code().unwrap(), stdout, stderr }
+        Output::of(&mut self.command(arguments))
     }
 
     /// The result file `name`.
@@ -62,6 +59,14 @@ impl Sandbox {
 }
 
 impl Output {
+    /// Runs any program to its end.
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Self { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);

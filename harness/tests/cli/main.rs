@@ -4,10 +4,13 @@
 
 mod common;
 mod findings;
+mod gate;
 #[cfg(target_os = "linux")]
 mod interruption;
+mod outside;
 mod own_kernels;
 mod pool;
 mod replay;
+mod results;
 mod running;
 mod usage;

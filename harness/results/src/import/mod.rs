@@ -64,7 +64,9 @@ pub fn import(
     let mut console = console::Parser::default();
     let mut table: Option<table::Parser> = None;
     while let Some(mut line) = lines.next_line()? {
-        line.text = COLOUR.replace_all(&PREFIX.replace(&line.text, ""), "").into_owned();
+        // A log copied from a web page has no-break spaces.
+        let text = line.text.replace('\u{a0}', " ");
+        line.text = COLOUR.replace_all(&PREFIX.replace(&text, ""), "").into_owned();
         let read = match (table::Parser::from_heading(&line.text), &mut table) {
             (Some(parser), table) => parser.map(|parser| *table = Some(parser)),
             (None, Some(table)) => table.line(&line, &mut log),

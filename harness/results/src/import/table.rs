@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Log, PeerCase, complaint, death};
-use crate::{Mode, Outcome, lines::Line};
+use crate::{Mode, Outcome, lines::Line, text};
 
 const REQUIRED: [&str; 6] =
     ["backend_name", "op_name", "op_params", "test_mode", "supported", "error_message"];
@@ -63,7 +63,7 @@ impl Parser {
         let fields = split(row.trim_start_matches(' '), self.delimiter);
         let is_row = row.starts_with('"') || fields.iter().any(|text| text.parse::<Mode>().is_ok());
         let is_whole = fields.len() >= self.width && row.matches('"').count() % 2 == 0;
-        if fields.iter().all(String::is_empty) && !is_row {
+        if fields.iter().all(String::is_empty) && (line.ended || !is_row) {
             Ok(())
         } else if is_row && is_whole && fields[self.width..].iter().all(String::is_empty) {
             self.stop = None;
@@ -126,6 +126,9 @@ impl Parser {
             }
         }
         let case = PeerCase::new(field("op_name"), field("op_params"));
+        if case.op.is_empty() || !case.op.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(format!("`{:.40}` is not the name of an op", text::line(&case.op)));
+        }
         log.add(&device, case.result(outcome, message));
         self.device = Some(device);
         Ok(())

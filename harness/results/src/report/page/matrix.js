@@ -19,9 +19,10 @@ function drawStandings(view) {
     const ops = report.ops.filter((op) => op.cells.some((cell) => cell.standing === standing));
     const isOn = view.standing === standing;
     const toggle = () => go({ standing: isOn ? "" : standing });
-    return chip(standing, isOn, toggle, el("b", {}, mark), ` ${name} `, el("b", {}, `${ops.length}`));
+    const content = [el("b", {}, mark), ` ${name} `, el("b", {}, `${ops.length}`)];
+    return ops.length && chip(standing, isOn, toggle, content);
   });
-  document.getElementById("standings").replaceChildren(...chips);
+  document.getElementById("standings").replaceChildren(...chips.filter(Boolean));
 }
 
 function matrixCell(op, device, view) {

@@ -1,21 +1,24 @@
 // The panel beside the matrix: an overview, one op on one device, or the results of a search.
 
 const MOST_CASES = 200;
-const MOST_FINDINGS = 50;
+const OPEN_FINDINGS = 2;
+const MOST_FINDINGS = 100;
 const CLOSEST_OPS = 8;
 const UNSTATED = "any";
 
 function findings(isShown) {
   const found = report.devices.flatMap((device, index) =>
     device.findings.filter((finding) => isShown(finding, index)).map((finding) => [finding, device]));
-  const more = found.length - MOST_FINDINGS;
+  const cards = found.slice(0, MOST_FINDINGS).map(([finding, device]) => findingCard(finding, device));
+  const unlisted = found.length - cards.length;
+  const rest = cards.splice(OPEN_FINDINGS);
   return found.length && section(`Findings (${number(found.length)})`,
-    found.slice(0, MOST_FINDINGS).map(([finding, device]) => findingCard(finding, device)),
-    more > 0 && faint(`${number(more)} more: choose an op, or search.`));
+    cards,
+    rest.length && folded(`${number(rest.length + unlisted)} more`,
+      [rest, unlisted && faint(`For the last ${number(unlisted)}, choose an op or search.`)]));
 }
 
 function deviceCard(device, index) {
-  const folded = (title, content) => el("details", {}, el("summary", {}, title), content);
   const { precision = {}, reasons = {} } = device.profile ?? {};
   const freedoms = Object.entries(precision)
     .map(([name, value]) => [name, [`${value}`, reasons[name] && faint(reasons[name])]]);
@@ -92,7 +95,7 @@ function caseList(sources) {
     [
       el("code", {}, id),
       faint([device?.label, group.reason].filter(Boolean).join(": ")),
-      mismatch && el("details", {}, el("summary", {}, "Wrong elements"), mismatchView(mismatch)),
+      mismatch && folded("Wrong elements", mismatchView(mismatch)),
     ],
     group.outcome === "pass" && closestText(error),
   ];

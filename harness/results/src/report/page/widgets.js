@@ -20,6 +20,7 @@ function el(name, attributes, ...children) {
 const badge = (tone, text = tone) => el(`span.badge.${tone}`, {}, text);
 const faint = (...text) => el("p.faint", {}, text);
 const section = (title, ...content) => [el("h3", {}, title), content];
+const folded = (title, content) => el("details", {}, el("summary", {}, title), content);
 const closestText = (percent) => (percent === null ? "" : percent ? `${percent}%` : "exact");
 
 const describe = (counts) =>
@@ -59,7 +60,8 @@ function closenessKey(bins) {
 
 /** The figure in a cell: the cases that failed, or else those that passed or are claimed. */
 function cellText(counts) {
-  const shown = failures(counts) || counts.pass || counts.claimed || 0;
+  if (failures(counts)) return `${number(failures(counts))} fail`;
+  const shown = counts.pass ?? counts.claimed ?? 0;
   return shown === total(counts) ? number(shown) : `${number(shown)}/${number(total(counts))}`;
 }
 
@@ -72,17 +74,14 @@ function command(text) {
 }
 
 /** Where the wrong elements lie, beside the worst of them. */
-function mismatchView({ tensor, ne, wrong, pattern, worst, map }) {
+function mismatchView({ tensor, ne, pattern, worst, map }) {
   const square = (cell) => el({ "#": "i.all", "+": "i.some" }[cell] ?? "i", {});
   const rows = map.map((row) => el("div", {}, [...row].map(square)));
   const picture = el("div.map", { role: "img", "aria-label": pattern }, rows);
   const element = ({ index, got, expected, bound }) => [`[${index}]`, got, expected, bound];
-  return [
-    faint(`${number(wrong)} wrong in ${tensor} [${ne}]: ${pattern}`),
-    el("div.mismatch.scroll", {},
-      el("div", {}, picture, faint("dim 0 across, rows down")),
-      worst.length && list(["index", "got", "expected", "bound"], worst.map(element))),
-  ];
+  return el("div.mismatch.scroll", {},
+    el("div", {}, picture, faint(`${tensor} [${ne}], with dim 0 across`)),
+    worst.length && list(["index", "got", "expected", "bound"], worst.map(element)));
 }
 
 function findingCard(finding, device) {
