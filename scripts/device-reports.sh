@@ -21,11 +21,6 @@ usage() {
     exit 2
 }
 
-# Runs a command whose exit code 1 means failing cases, which a report is there to show.
-allowing_failures() {
-    "$@" || [ $? -eq 1 ]
-}
-
 # emulated write|check GPU
 emulated() {
     local action=$1 gpu=$2 suite=quick bless=() out=$results/$2
@@ -36,7 +31,7 @@ emulated() {
     echo "== $gpu"
     "$opconform" --device "emu:$gpu" --suite "$suite" --output jsonl \
         --baseline "golden/baselines/$gpu.txt" "${bless[@]}" >"$results/$gpu-emulated.jsonl"
-    allowing_failures scripts/dry-run.sh "$gpu" \
+    scripts/dry-run.sh "$gpu" \
         "$opconform" --device gpu --suite quick --output jsonl >"$results/$gpu-compiled.jsonl"
     "$opconform" report "$results/$gpu"-{emulated,compiled}.jsonl --brief --out "$out"
 
@@ -48,9 +43,11 @@ emulated() {
 }
 
 hardware() {
-    local name=$1
+    local name=$1 code=0
     shift
-    allowing_failures "$opconform" --device "${DEVICE:-gpu}" --results "$results/$name.jsonl" "$@"
+    "$opconform" --device "${DEVICE:-gpu}" --results "$results/$name.jsonl" "$@" || code=$?
+    # Failing cases, which give 1, are what a report is there to show.
+    [ "$code" -le 1 ] || exit "$code"
     "$opconform" report "$results/$name.jsonl" --brief --out "reports/$name"
 }
 
