@@ -183,3 +183,37 @@ fn the_cpu_runtime_agrees_with_the_engine() {
         assert_eq!(host.report().findings, []);
     }
 }
+
+#[test]
+fn a_kernel_works_on_shared_memory_through_a_synchronous_queue() {
+    let host = Host::new("emu:lnl");
+    let Host { context, device, .. } = host;
+    let on_device = desc!(ze_device_mem_alloc_desc_t, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+    let on_host = desc!(ze_host_mem_alloc_desc_t, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+    let queue = desc!(ze_command_queue_desc_t, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+        mode: ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
+    let (mut stream, mut shared) = (host.stream(), null_mut());
+    ok!(host, zeCommandQueueCreate(context, device, &queue, &mut stream.queue));
+    ok!(host, zeMemAllocShared(context, &on_device, &on_host, BYTES, 1 << 16, device, &mut shared));
+    assert_eq!(shared.addr() % (1 << 16), 0);
+
+    let values = shared.cast::<[i32; LEN]>();
+    // SAFETY: the allocation is this long, and the device is idle.
+    unsafe { values.write([6; LEN]) };
+    stream.increment(shared, shared).submit();
+    // SAFETY: as above, since a synchronous queue is idle after a submission.
+    assert_eq!(unsafe { values.read() }, [7; LEN]);
+    assert_eq!(host.report().findings, []);
+}
+
+#[test]
+fn a_query_gives_no_more_than_there_is_room_for() {
+    let host = Host::new("emu:bmg");
+    let (module, mut count, mut names) = (host.module(KERNELS, c"").unwrap(), 0, [null(); 2]);
+    ok!(host, zeModuleGetKernelNames(module, &mut count, null_mut()));
+    assert_eq!(count, 5);
+    ok!(host, zeModuleGetKernelNames(module, &mut 1, names.as_mut_ptr()));
+    // SAFETY: the name is terminated, and lives as long as the module.
+    assert_eq!(unsafe { std::ffi::CStr::from_ptr(names[0]) }, c"increment");
+    assert!(names[1].is_null());
+}
