@@ -15,7 +15,8 @@ kernel void reverse(global int *data, local int *tile) {
     data[get_global_id(0)] = tile[15 - get_local_id(0)];
 }
 
-kernel void spin_while_set(volatile global int *flag) {
-    while (*flag) {
+// Ends only if it starts from zero.
+kernel void spin_while_set(global const uint *flag) {
+    for (uint value = *flag; value != 0; value = value * 3 | 1) {
     }
 }
