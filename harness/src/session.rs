@@ -13,7 +13,6 @@ use opconform_results::{
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    backend::BackendArgs,
     console::{self, Summary},
     error::Error,
     findings::Failures,
@@ -161,7 +160,6 @@ impl Session {
         mut self,
         ran: Result<(), Error>,
         workers: &mut Workers,
-        backend: &BackendArgs,
     ) -> Result<(Run, Tally), Error> {
         let is_support = self.run.header.mode == Mode::Support;
         self.run.complete = ran.is_ok();
@@ -170,8 +168,7 @@ impl Session {
         let (groups, stop) =
             std::mem::take(&mut self.failures).group(workers, budget, || bar.inc(1));
         drop(bar);
-        let backend = backend.on(&workers.greeting().device);
-        self.run.findings = groups.iter().map(|group| group.finding(&backend)).collect();
+        self.run.findings = groups.iter().map(|group| group.finding(workers)).collect();
 
         let ended = self.end(|mut out, session| {
             session.summary.write(&mut out, is_support)?;

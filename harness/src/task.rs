@@ -49,12 +49,14 @@ pub struct Report {
     pub waits: BTreeMap<String, bool>,
     /// Why the files that the task asked for could not be written.
     pub trouble: Option<String>,
+    /// Whether the backend wrote astray in the worker's own memory, where it may have hit the heap.
+    #[serde(skip)]
+    tainted: bool,
 }
 
 impl runner::Report for Report {
-    /// On a backend that computes in the worker's own memory, a stray write may have hit the heap.
     fn taints_process(&self) -> bool {
-        self.result.symptom.as_ref().is_some_and(|it| *it == Symptom::StrayWrite.to_string())
+        self.tainted
     }
 }
 
@@ -82,7 +84,11 @@ impl Task {
             Action::Probe => Report::judged(id, op, probe(&case, backend)?),
             Action::Dump(folder) => {
                 let outcome = probe(&case, backend)?;
-                let ran = !matches!(outcome.verdict, Verdict::Skip(_) | Verdict::Timeout(_));
+                let ran = match &outcome.verdict {
+                    Verdict::Pass { .. } => true,
+                    Verdict::Fail(it) | Verdict::Flaky(it) => it.symptom != Symptom::BackendError,
+                    Verdict::Skip(_) | Verdict::Timeout(_) | Verdict::DeviceLost(_) => false,
+                };
                 let dumped = SLOTS.with_borrow(|slots| {
                     ran.then(|| npy::dump_results(folder, &case, backend.profile(), slots))
                 });
@@ -91,6 +97,8 @@ impl Task {
             }
         };
         describe_operands(&case, &mut report.result);
+        report.tainted = backend.device().evidence == Evidence::Cpu
+            && report.result.symptom == Some(Symptom::StrayWrite.to_string());
         Ok(report)
     }
 }
@@ -156,7 +164,7 @@ const HANG: &str = "hang";
 
 impl From<CaseResult> for Report {
     fn from(result: CaseResult) -> Self {
-        Self { result, waits: BTreeMap::new(), trouble: None }
+        Self { result, waits: BTreeMap::new(), trouble: None, tainted: false }
     }
 }
 
@@ -234,6 +242,8 @@ fn tidy(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use opconform_backend::{Device, Profile, Program, Unsupported};
+
     use super::*;
 
     fn lost(phase: Phase, message: Option<&str>) -> CaseResult {
@@ -253,6 +263,39 @@ mod tests {
         assert_eq!(crash.status, Status::Crash);
         assert!(crash.reason().starts_with("false claim of support"));
         assert!(crash.reason().contains("ops.cpp:412"));
+    }
+
+    /// The emulator, with an error in place of each of its next few runs.
+    struct Unsteady(opconform_level_zero::LevelZero, usize);
+
+    impl Backend for Unsteady {
+        fn device(&self) -> &Device {
+            self.0.device()
+        }
+
+        fn profile(&self) -> &Profile {
+            self.0.profile()
+        }
+
+        fn supports(&mut self, program: &Program) -> Result<(), Unsupported> {
+            self.0.supports(program)
+        }
+
+        fn run(&mut self, program: &Program, slots: &mut [Vec<u8>]) -> Result<Execution, RunError> {
+            let Some(left) = self.1.checked_sub(1) else { return self.0.run(program, slots) };
+            self.1 = left;
+            Err(RunError::Failed("not this time".into()))
+        }
+    }
+
+    #[test]
+    fn a_failure_that_does_not_recur_is_flaky() {
+        let statuses = [0, 1, 2].map(|errors| {
+            let emulator = opconform_level_zero::open(Some("emu:bmg"), None).unwrap();
+            let task = Task { id: "NEG a=f32[3] fill=exact seed=0".into(), action: Action::Check };
+            task.perform(&mut Unsteady(emulator, errors)).result.status
+        });
+        assert_eq!(statuses, [Status::Pass, Status::Flaky, Status::Fail]);
     }
 
     #[test]

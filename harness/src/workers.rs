@@ -109,6 +109,8 @@ fn interrupt_flag() -> Arc<AtomicBool> {
 pub struct Workers {
     pool: Pool<Job, Report>,
     timeout: Option<Duration>,
+    backend: BackendArgs,
+    threads: usize,
 }
 
 impl Workers {
@@ -120,12 +122,32 @@ impl Workers {
     ) -> Result<(Self, V), Error> {
         backend.ggml_dir()?;
         let (pool, value) = Pool::open(args.settings(backend)?, meanwhile)?;
-        Ok((Self { pool, timeout: args.timeout }, value))
+        Ok((
+            Self { pool, timeout: args.timeout, backend: backend.clone(), threads: args.threads() },
+            value,
+        ))
     }
 
     /// The device and its precision.
     pub fn greeting(&self) -> &Greeting {
         self.pool.greeting()
+    }
+
+    /// The command that runs the case `id` as these workers do, for a POSIX shell.
+    pub fn replay_command(&self, id: &str) -> String {
+        let device = &self.greeting().device;
+        let mut words = ["opconform", "replay", id].map(String::from).to_vec();
+        let options = self.backend.on(device).arguments();
+        words.extend(options.iter().map(|option| option.to_string_lossy().into_owned()));
+        // How ggml's CPU backend divides its work can be the fault.
+        if self.threads > 1 && device.family == "CPU" {
+            words.extend(["--threads".into(), self.threads.to_string()]);
+        }
+        if let Some(timeout) = self.timeout {
+            words.extend(["--timeout".into(), timeout.as_secs_f64().to_string()]);
+        }
+        // Only a NUL cannot be quoted, and no id or argument holds one.
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 
     /// Losses of workers that no case could be blamed for.

@@ -76,7 +76,7 @@ impl Args {
         let mut console = session.console();
         session.introduce(workers.greeting())?;
         let ran = session.run(workers, &action, plan);
-        let (run, tally) = session.finish(ran, workers, &self.backend)?;
+        let (run, tally) = session.finish(ran, workers)?;
         if !gate.needs_results() {
             return exit(&run.header, &tally);
         }

@@ -44,8 +44,7 @@ pub fn explain(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
 
 fn wrong_elements(out: &mut impl Write, mismatch: &Mismatch) -> io::Result<()> {
     const INDENT: &str = "           ";
-    writeln!(out, "  pattern  {}", mismatch.pattern)?;
-    // A picture of one kind of cell says no more than the pattern does.
+    // The reason names the pattern, and a picture of one kind of cell says no more than that.
     if !mismatch.map.iter().flat_map(|row| row.chars()).all_equal() {
         mismatch.map.iter().try_for_each(|row| writeln!(out, "{INDENT}{FAINT}{row}{FAINT:#}"))?;
     }

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use opconform_library::{Feature, Realism};
 use opconform_results::{CaseResult, Finding};
 
-use crate::{backend::BackendArgs, error::Error, workers::Workers};
+use crate::{error::Error, workers::Workers};
 
 /// Failures that share a cause.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ impl Group {
     }
 
     /// The group as it is stored and shown.
-    pub fn finding(&self, backend: &BackendArgs) -> Finding {
+    pub fn finding(&self, workers: &Workers) -> Finding {
         let minimal = &self.minimal;
         let symptom = minimal.symptom.as_deref().unwrap_or("failure");
         let cause = match self.cause.as_deref() {
@@ -49,19 +49,9 @@ impl Group {
             minimal: minimal.id.clone(),
             reason: minimal.reason().into(),
             mismatch: minimal.mismatch.clone(),
-            replay: replay_command(&minimal.id, backend),
+            replay: workers.replay_command(&minimal.id),
         }
     }
-}
-
-/// The command that runs the case `id`, for a POSIX shell.
-fn replay_command(id: &str, backend: &BackendArgs) -> String {
-    let options = backend.arguments();
-    let options = options.iter().map(|option| option.to_string_lossy());
-    let words =
-        ["opconform", "replay", id].map(Into::into).into_iter().chain(options).collect_vec();
-    // Only a NUL cannot be quoted, and no id or argument holds one.
-    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
 }
 
 /// The failures of a run, by op and symptom.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use opconform_library::{Feature, features, shrink, without};
+use opconform_library::{Feature, cause, features, shrink, without};
 use opconform_oracle::Case;
 use opconform_results::{CaseResult, Status};
 
@@ -14,6 +14,8 @@ use crate::job::Entry;
 const MOST_SHRUNK: usize = 16;
 /// Each variant that hangs costs a whole time limit, so shrinking stops after this many.
 const MOST_HANGS: usize = 2;
+/// Runs of each variant of a flaky case, of which one must fail.
+const FLAKY_REPEATS: usize = 8;
 
 /// How a variant of a failing case ends.
 pub enum Answer {
@@ -43,7 +45,10 @@ struct Suspect {
 
 impl Suspect {
     fn new(result: CaseResult) -> Option<Self> {
-        let case = result.id.parse().ok()?;
+        let mut case: Case = result.id.parse().ok()?;
+        if result.status == Status::Flaky {
+            case.repeats = case.repeats.max(FLAKY_REPEATS);
+        }
         Some(Self { features: features(&case), cost: Entry::new(&case).ok()?.cost, case, result })
     }
 
@@ -64,14 +69,17 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
     let suspects = failures.into_iter().filter_map(Suspect::new);
     let mut suspects = suspects.sorted_by(|a, b| a.rank().cmp(&b.rank())).collect_vec();
     let mut groups: Vec<(Group, BTreeSet<Feature>)> = Vec::new();
-    let mut hangs = 0;
+    let (mut hangs, mut elusive) = (0, Vec::new());
     for _ in 0..MOST_SHRUNK {
         if suspects.is_empty() || probe.budget() == 0 || hangs >= MOST_HANGS {
             break;
         }
         let first = suspects.remove(0);
-        let (smallest, minimal) = minimise(&first, probe, &mut hangs);
-        let cause = Some(opconform_library::cause(&smallest));
+        let Some((smallest, minimal)) = minimise(&first, probe, &mut hangs) else {
+            elusive.push(first.result);
+            continue;
+        };
+        let cause = Some(cause(&smallest));
         let known = groups.iter().position(|(group, _)| group.cause == cause);
         let at = known.unwrap_or_else(|| {
             groups.push((Group { cause, cases: 0, minimal }, BTreeSet::new()));
@@ -87,7 +95,8 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
 
     let mut groups = groups.into_iter().map(|(group, _)| group).collect_vec();
     let cases = total - groups.iter().map(|group| group.cases).sum::<usize>();
-    let plainest = suspects.into_iter().next().map(|suspect| suspect.result).or(fallback);
+    let plainest =
+        suspects.into_iter().map(|suspect| suspect.result).chain(elusive).next().or(fallback);
     groups.extend(plainest.filter(|_| cases > 0).map(|minimal| Group {
         cause: None,
         cases,
@@ -96,8 +105,17 @@ pub fn trace(failures: Vec<CaseResult>, probe: &mut impl Probe) -> Vec<Group> {
     groups
 }
 
-/// The smallest variant of `start` that fails as it does.
-fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> (Case, CaseResult) {
+/// The smallest variant of `start` that fails as it does. `None` if it does not fail again itself,
+/// since nothing could then be learnt from variants that pass.
+fn minimise(
+    start: &Suspect,
+    probe: &mut impl Probe,
+    hangs: &mut usize,
+) -> Option<(Case, CaseResult)> {
+    let is_flaky = start.result.status == Status::Flaky;
+    if is_flaky && !matches!(probe.run(&[&start.case])[..], [Answer::Fails(_)]) {
+        return None;
+    }
     let mut failing = Vec::new();
     let case = shrink(&start.case, probe.budget(), |variant| {
         if *hangs >= MOST_HANGS {
@@ -110,7 +128,7 @@ fn minimise(start: &Suspect, probe: &mut impl Probe, hangs: &mut usize) -> (Case
     });
     let id = case.to_string();
     let result = failing.into_iter().rfind(|result| result.id == id);
-    (case, result.unwrap_or_else(|| start.result.clone()))
+    Some((case, result.unwrap_or_else(|| start.result.clone())))
 }
 
 /// The suspects that `cause` does not explain.

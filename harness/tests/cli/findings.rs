@@ -67,7 +67,7 @@ fn the_console_explains_a_finding() {
     let parts = [
         "Skips",
         "Finding 1 CONT",
-        "pattern",
+        "elements of `dst` wrong",
         "index",
         "expected",
         "bound",
