@@ -31,8 +31,9 @@ emulated() {
     echo "== $gpu"
     "$opconform" --device "emu:$gpu" --suite "$suite" --output jsonl \
         --baseline "golden/baselines/$gpu.txt" "${bless[@]}" >"$results/$gpu-emulated.jsonl"
-    scripts/dry-run.sh "$gpu" \
-        "$opconform" --device gpu --suite quick --output jsonl >"$results/$gpu-compiled.jsonl"
+    # No kernel runs, so a dry run with no failure exits with 3.
+    scripts/dry-run.sh "$gpu" "$opconform" --device gpu --suite quick --output jsonl \
+        >"$results/$gpu-compiled.jsonl" || [ $? -eq 3 ]
     "$opconform" report "$results/$gpu"-{emulated,compiled}.jsonl --brief --out "$out"
 
     if [ "$action" = check ] && ! { diff -u "reports/$gpu/report.md" "$out/report.md" &&

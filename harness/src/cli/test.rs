@@ -104,16 +104,15 @@ impl Args {
 
 /// The exit code of a complete run with no baseline.
 pub fn exit(header: &Header, tally: &Tally) -> Result<Exit, Error> {
-    // Where no kernel is meant to run, an answer is the work: any from `support`, a claim from a driver.
-    let done = match (header.mode, header.evidence) {
-        (Mode::Support, _) => tally.total(),
-        (_, Evidence::Compiled) => tally[Outcome::Claimed],
-        _ => tally[Outcome::Pass],
-    };
+    // `support` is meant to run no kernel, so any answer is its work done.
+    let done = if header.mode == Mode::Support { tally.total() } else { tally[Outcome::Pass] };
     match (tally.failures(), done, tally.total()) {
         (1.., _, _) => Ok(Exit::Failures),
         (_, 1.., _) => Ok(Exit::Success),
         (_, _, 0) => Err(Error::Incomplete("nothing ran: the selection has no cases".into())),
+        _ if header.evidence == Evidence::Compiled => {
+            Err(Error::Incomplete("nothing ran: this driver only compiles kernels".into()))
+        }
         _ => Err(Error::Incomplete("nothing ran: every case was skipped".into())),
     }
 }
