@@ -52,7 +52,7 @@ kinds:
 
   - name: strides-with-unit-dims
     why: A dim of size 1 makes a view look contiguous, or leads to a kernel for fewer dims.
-    each_tensor: { layout: [padded-rows, padded-planes, padded-cubes, swapped-1-2, transposed] }
+    each_tensor: { layout: [padded-rows, padded-planes, padded-cubes, swapped-1-2, transposed, inner-stride] }
     each_dim: 1
 
   - name: strides-in-long-rows

@@ -8,6 +8,7 @@
 # in llama.cpp/. The default build is for AVX2, so that every x86-64 machine runs the same kernels
 # and one baseline serves them all; `native` is for this machine's CPU. JOBS limits the compiler.
 set -euo pipefail
+# shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../.ci/lib.sh"
 
 case ${1:-} in

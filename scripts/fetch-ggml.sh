@@ -5,6 +5,7 @@
 #   scripts/fetch-ggml.sh 0.12     CPU and Vulkan, from llama.cpp 9222
 #   scripts/fetch-ggml.sh 0.9.5    CPU, from whisper.cpp 1.8.3
 set -euo pipefail
+# shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../.ci/lib.sh"
 
 case ${1:-} in

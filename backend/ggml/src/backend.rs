@@ -81,15 +81,16 @@ impl Ggml {
         let plan = Plan::new(&self.session.device.api, program)?;
         let repacking = self.choose_repacking(&plan)?;
         let instance = Instance::new(&self.session, &plan, repacking)?;
+        let schedule = Schedule::new(&plan, &instance)?;
         let reproducer = Reproducer {
             title,
             device: &self.description,
             threads: self.threads,
             repacking,
             plan: &plan,
-            schedule: &Schedule::new(&plan, &instance)?,
+            schedule: &schedule,
             slots,
-            expectations,
+            expectations: expectations.iter().filter(|it| schedule.fills(it.slot())).collect(),
         };
         Ok(reproducer.to_string())
     }

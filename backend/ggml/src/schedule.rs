@@ -109,6 +109,13 @@ impl<'a> Schedule<'a> {
         Ok(schedule)
     }
 
+    /// Whether a read-back puts anything in the slot `wanted`.
+    pub fn fills(&self, wanted: usize) -> bool {
+        self.steps.iter().any(|action| {
+            matches!(action, Action::ReadBack { slot, pieces, .. } if *slot == wanted && !pieces.is_empty())
+        })
+    }
+
     fn add_buffer(&mut self, id: BufferId, owners: &[&Owner], memory: &impl Memory) {
         let buffer = self.plan.program[id];
         let (mut padding, mut reach) = (0, 0);

@@ -5,6 +5,7 @@
 mod common;
 mod findings;
 mod gate;
+mod ggml;
 #[cfg(target_os = "linux")]
 mod interruption;
 mod outside;

@@ -37,6 +37,14 @@ pub enum Expectation {
     },
 }
 
+impl Expectation {
+    /// The slot of the read-back that it is about.
+    pub(crate) fn slot(&self) -> usize {
+        let (Self::Bytes { slot, .. } | Self::Values { slot, .. }) = self;
+        *slot
+    }
+}
+
 /// The C program, through [`Display`].
 pub struct Reproducer<'a> {
     pub title: &'a str,
@@ -47,7 +55,7 @@ pub struct Reproducer<'a> {
     pub plan: &'a Plan<'a>,
     pub schedule: &'a Schedule<'a>,
     pub slots: &'a [Vec<u8>],
-    pub expectations: &'a [Expectation],
+    pub expectations: Vec<&'a Expectation>,
 }
 
 impl Display for Reproducer<'_> {
@@ -172,10 +180,8 @@ struct ggml_cgraph *graph;"#
         lines
     }
 
-    fn is_checked(&self, wanted: usize) -> bool {
-        self.expectations.iter().any(|expectation| match *expectation {
-            Expectation::Bytes { slot, .. } | Expectation::Values { slot, .. } => slot == wanted,
-        })
+    fn is_checked(&self, slot: usize) -> bool {
+        self.expectations.iter().any(|expectation| expectation.slot() == slot)
     }
 
     fn checks(&self) -> Vec<String> {

@@ -32,7 +32,7 @@ fn every_call_has_the_signature_that_the_header_declares() {
     let header = fs::read_to_string(path("OPCONFORM_GGML_HEADER")).unwrap();
     let lines = header.lines().map(|line| line.split("//").next().unwrap_or(line));
     let header = lines.collect::<Vec<_>>().join(" ");
-    let api = Build::load(&path("OPCONFORM_GGML_DIR")).unwrap().named("CPU").unwrap().api;
+    let api = Build::load(&path("OPCONFORM_GGML")).unwrap().named("CPU").unwrap().api;
 
     let mut calls = BTreeSet::new();
     for planned in Library::stock().cases(Suite::Quick, 1, |_| true) {

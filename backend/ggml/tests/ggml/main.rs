@@ -7,5 +7,5 @@ use std::path::PathBuf;
 
 /// The build that the ignored tests run on: that of `scripts/build-ggml-cpu.sh`.
 fn build() -> PathBuf {
-    std::env::var_os("OPCONFORM_GGML_DIR").expect("OPCONFORM_GGML_DIR names a ggml build").into()
+    std::env::var_os("OPCONFORM_GGML").expect("OPCONFORM_GGML names a ggml build").into()
 }

@@ -11,6 +11,9 @@ use super::{Approx, Rounding, UNIT};
 const NATIVE: f64 = 1.0 / 2048.0;
 /// The absolute error of the native logarithm near 1.
 const NATIVE_LOG: f64 = 8.0 * UNIT;
+/// e^-80, rounded up. A softmax may raise lower arguments to -80, to keep the native `exp` clear of
+/// subnormals, as ggml's SYCL kernel does. A masked term is then this rather than 0.
+const NATIVE_EXP_FLOOR: f64 = 1.81e-35;
 /// `exp` has left the range of f32 well before this, and its bound stays finite up to it.
 const EXP_LIMIT: f64 = 200.0;
 
@@ -146,8 +149,10 @@ impl Maths {
         if shift == f64::NEG_INFINITY {
             return logits.fill(Approx::ANY);
         }
-        let term =
-            |logit: Approx| self.exp(logit.add_unrounded(Approx::exact(-shift)).within_ulps(0.5));
+        let term = |logit: Approx| {
+            let term = self.exp(logit.add_unrounded(Approx::exact(-shift)).within_ulps(0.5));
+            term.widen(self.if_relaxed(NATIVE_EXP_FLOOR))
+        };
         logits.iter_mut().for_each(|logit| *logit = term(*logit));
         let scale = 1.0 / logits.iter().copied().chain(sink.map(term)).sum::<Approx>();
         logits.iter_mut().for_each(|term| *term = *term * scale);
