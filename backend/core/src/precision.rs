@@ -40,6 +40,8 @@ pub enum Maths {
     Strict,
     /// OpenCL's limits under fast relaxed maths, which native instructions meet.
     Relaxed,
+    /// As `relaxed`, and `exp` meets only the limit of OpenCL's `half_exp`, 8192 ULP.
+    Coarse,
 }
 
 /// The freedoms that a backend takes.

@@ -35,15 +35,16 @@ pub fn devices(folder: &Path) -> Result<Vec<Device>, OpenError> {
 pub fn open(folder: &Path, device: Option<&str>, threads: usize) -> Result<Ggml, OpenError> {
     let build = Build::load(folder)?;
     let device = device.map_or_else(|| build.default_device(), |name| build.named(name))?;
+    let description = describe(&device);
     let features = device.features();
     // One thread would leave untested how kernels divide their work. Only OpenMP makes a second
     // one cheap: ggml's own pool starts its threads anew for each graph, and spins.
     let threads =
         if features.iter().any(|name| name == "OPENMP") { threads.max(2) } else { threads };
     Ok(Ggml {
-        description: describe(&device),
-        profile: profile::of(&device.family, &features),
+        profile: profile::of(&device.family, description.evidence, &features),
         session: Session::new(device, threads)?,
+        description,
         threads,
     })
 }

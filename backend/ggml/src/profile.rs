@@ -3,7 +3,7 @@
 //! A profile starts from [`Precision::STRICT`], and takes a freedom only together with its reason.
 //! It covers all of a backend's build options and devices, unless the build reports which it has.
 
-use opconform_backend::{Activations, Format, Maths, Precision, Profile};
+use opconform_backend::{Activations, Evidence, Format, Maths, Precision, Profile};
 
 /// Takes freedoms: each line names a field of [`Precision`], its value and the reason.
 macro_rules! take {
@@ -15,14 +15,14 @@ macro_rules! take {
     };
 }
 
-/// The profile of the backend whose registry is called `family`, and reports `features`.
-pub fn of(family: &str, features: &[String]) -> Profile {
+/// The profile of a device of the registry `family`, which reports `features`.
+pub fn of(family: &str, evidence: Evidence, features: &[String]) -> Profile {
     let name = format!("ggml-{}", family.to_lowercase());
     let mut profile = Profile { name, precision: Precision::STRICT, reasons: Default::default() };
     match family {
         "CPU" => cpu(&mut profile, features),
         "CUDA" => cuda(&mut profile),
-        "SYCL" => sycl(&mut profile),
+        "SYCL" => sycl(&mut profile, evidence),
         "Vulkan" => vulkan(&mut profile),
         _ => (profile.name, profile.precision) = ("permissive".to_owned(), Precision::PERMISSIVE),
     }
@@ -78,7 +78,7 @@ fn cuda(profile: &mut Profile) {
     }
 }
 
-fn sycl(profile: &mut Profile) {
+fn sycl(profile: &mut Profile, evidence: Evidence) {
     take! { profile;
         f32_products = Format::F16, "oneDNN runs with fpmath_mode::f16 (gemm.hpp)";
         narrow_activations = true,
@@ -94,6 +94,12 @@ fn sycl(profile: &mut Profile) {
         flush_to_zero = true, "SYCL leaves f32 subnormals optional, and icpx flushes them";
         half_arithmetic = true,
             "the unary kernels are templates on the element type (element_wise.cpp)";
+    }
+    if evidence == Evidence::Cpu {
+        take! { profile;
+            maths = Maths::Coarse,
+                "SYCL leaves native::exp's accuracy open, and Intel's CPU runtime gives 12 bits";
+        }
     }
 }
 
@@ -117,12 +123,13 @@ mod tests {
 
     #[test]
     fn an_unknown_backend_gets_every_freedom() {
-        assert_eq!(of("Hexagon", &[]).precision, Precision::PERMISSIVE);
+        assert_eq!(of("Hexagon", Evidence::Hardware, &[]).precision, Precision::PERMISSIVE);
     }
 
     #[test]
     fn the_cpu_accumulates_in_f16_only_with_f16_vectors() {
-        let accumulator = |feature: &str| of("CPU", &[feature.to_owned()]).precision.accumulator;
+        let accumulator =
+            |feature: &str| of("CPU", Evidence::Cpu, &[feature.to_owned()]).precision.accumulator;
         assert_eq!((accumulator("AVX2"), accumulator("FP16_VA")), (Format::F32, Format::F16));
     }
 }

@@ -127,8 +127,9 @@ fn xielu(call: &Inputs, out: &Output) {
     let (beta, eps) = (call.scalar("beta"), call.scalar("eps"));
     let alpha_n = beta + Maths::HOST.softplus(call.scalar("alpha_n"));
     let alpha_p = Maths::HOST.softplus(call.scalar("alpha_p"));
-    map(call, out, |maths, x| match x.value > 0.0 {
-        true => (alpha_p * x * x + beta * x).or(x * (alpha_p * x + beta)),
-        false => [maths.exp_m1(x.min(eps)) * alpha_n, -x * alpha_n, beta * x].into_iter().sum(),
+    map(call, out, |maths, x| {
+        let below = [maths.exp_m1(x.min(eps)) * alpha_n, -x * alpha_n, beta * x].into_iter().sum();
+        let above = (alpha_p * x * x + beta * x).or(x * (alpha_p * x + beta));
+        if x.value > 0.0 { maths.blend(above, below) } else { below }
     });
 }

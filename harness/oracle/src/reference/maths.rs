@@ -21,16 +21,22 @@ const EXP_LIMIT: f64 = 200.0;
 #[derive(Clone, Copy, Debug)]
 pub struct Maths {
     relaxed: bool,
+    /// The error of `exp` near 0.
+    exp_ulps: f64,
     gelu_table: bool,
 }
 
 impl Maths {
     /// What the host's C library meets when it prepares a kernel's arguments.
-    pub const HOST: Self = Self { relaxed: false, gelu_table: false };
+    pub const HOST: Self = Self { relaxed: false, exp_ulps: 3.0, gelu_table: false };
 
     /// The functions of a backend.
     pub fn new(precision: &Precision) -> Self {
-        Self { relaxed: precision.maths == Tier::Relaxed, gelu_table: precision.gelu_table }
+        Self {
+            relaxed: precision.maths != Tier::Strict,
+            exp_ulps: if precision.maths == Tier::Coarse { 8192.0 } else { 3.0 },
+            gelu_table: precision.gelu_table,
+        }
     }
 
     /// A form of GELU, which a backend may look up in a table from f16 to f16.
@@ -45,6 +51,13 @@ impl Maths {
         if self.relaxed { error } else { 0.0 }
     }
 
+    /// `taken`, from a kernel that may choose it without a branch, as g taken + (1 - g) other. Fast
+    /// maths turns that into other + g (taken - other), whose difference rounds.
+    #[inline]
+    pub fn blend(self, taken: Approx, other: Approx) -> Approx {
+        taken.widen(self.if_relaxed(2.0 * UNIT * (taken.magnitude() + other.magnitude())))
+    }
+
     /// e to the `x`.
     #[inline]
     pub fn exp(self, x: Approx) -> Approx {
@@ -53,7 +66,7 @@ impl Maths {
         }
         let limited = |x: f64| x.clamp(-EXP_LIMIT, EXP_LIMIT);
         let y = carry(x, |x| limited(x).exp(), |y| y);
-        y.within_ulps(3.0 + self.if_relaxed(2.0 * limited(x.value).abs()))
+        y.within_ulps(self.exp_ulps + self.if_relaxed(2.0 * limited(x.value).abs()))
     }
 
     /// The natural logarithm.

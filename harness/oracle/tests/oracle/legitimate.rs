@@ -10,7 +10,7 @@ const STRICT: Precision = Precision::STRICT;
 const Q8: Precision = Precision { quantized_activations: Activations::Q8, ..STRICT };
 
 /// Each freedom alone, then as GPUs combine them.
-const PRECISIONS: [Precision; 13] = [
+const PRECISIONS: [Precision; 14] = [
     STRICT,
     Precision { f32_products: Format::Tf32, ..STRICT },
     Precision { f32_products: Format::F16, ..STRICT },
@@ -21,6 +21,7 @@ const PRECISIONS: [Precision; 13] = [
     Precision { accumulator: Format::F16, ..STRICT },
     Precision { flush_to_zero: true, ..STRICT },
     Precision { maths: Maths::Relaxed, ..STRICT },
+    Precision { maths: Maths::Coarse, ..STRICT },
     Precision { gelu_table: true, ..STRICT },
     Precision { quantized_activations: Activations::F16, ..Precision::PERMISSIVE },
     Precision::PERMISSIVE,

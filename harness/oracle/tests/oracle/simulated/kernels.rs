@@ -59,6 +59,7 @@ impl Simulated {
         self.arithmetic.flush(match self.arithmetic.precision.maths {
             Maths::Strict => x.exp(),
             Maths::Relaxed => (x * std::f32::consts::LOG2_E).exp2(),
+            Maths::Coarse => f32::from_bits(x.exp().to_bits() & !0xfff),
         })
     }
 
