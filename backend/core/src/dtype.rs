@@ -74,6 +74,11 @@ dtypes! {
 }
 
 impl DType {
+    /// Whether `name` is that of a type, in any letter case.
+    pub fn is_name(name: &str) -> bool {
+        Self::ALL.iter().any(|dtype| dtype.name().eq_ignore_ascii_case(name))
+    }
+
     /// The value of `enum ggml_type`.
     pub const fn ggml_id(self) -> i32 {
         self as i32

@@ -7,7 +7,6 @@ use std::{cmp::Reverse, fmt};
 pub struct UnknownName {
     kind: &'static str,
     name: String,
-    /// The valid names, nearest first.
     valid: Vec<String>,
 }
 
@@ -23,15 +22,20 @@ impl UnknownName {
     ) -> Self {
         // No valid name is long, so a pasted page of text need not be measured or echoed whole.
         let name: String = name.chars().take(80).collect();
-        let typed = name.to_lowercase();
-        let mut valid: Vec<String> = valid.into_iter().map(Into::into).collect();
+        Self { kind, name, valid: valid.into_iter().map(Into::into).collect() }
+    }
+
+    /// The valid names, nearest first. A slip of one key comes first; among worse ones, a shared
+    /// start counts most.
+    fn ranked(&self) -> Vec<&str> {
+        let typed = self.name.to_lowercase();
+        let mut valid: Vec<&str> = self.valid.iter().map(String::as_str).collect();
         valid.sort_by_cached_key(|candidate| {
-            // A slip of one key comes first. Among worse ones, a shared start counts most.
             let candidate = candidate.to_lowercase();
             let similarity = strsim::jaro_winkler(&typed, &candidate);
             (strsim::osa_distance(&typed, &candidate).min(2), Reverse((similarity * 1e6) as u32))
         });
-        Self { kind, name, valid }
+        valid
     }
 
     /// The item called `name`, in any letter case. An exact match wins.
@@ -52,12 +56,13 @@ impl UnknownName {
 impl fmt::Display for UnknownName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "unknown {} `{}`", self.kind, self.name)?;
-        let Some(nearest) = self.valid.first() else {
+        let valid = self.ranked();
+        let Some(nearest) = valid.first() else {
             return write!(f, "; there are none to choose from");
         };
         write!(f, "; did you mean `{nearest}`?")?;
-        if (2..=Self::MOST_LISTED).contains(&self.valid.len()) {
-            write!(f, " (valid: {})", self.valid.join(", "))?;
+        if (2..=Self::MOST_LISTED).contains(&valid.len()) {
+            write!(f, " (valid: {})", valid.join(", "))?;
         }
         Ok(())
     }

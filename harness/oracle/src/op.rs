@@ -48,6 +48,11 @@ pub enum InPlace {
 }
 
 impl InPlace {
+    /// The operands that the op always updates.
+    pub fn updated(self) -> &'static [usize] {
+        if let Self::Always(updated) = self { updated } else { &[] }
+    }
+
     /// Whether the destination may lie over operand number `operand`.
     pub fn allows(self, operand: usize) -> bool {
         match self {

@@ -60,6 +60,24 @@ impl Param {
         }
     }
 
+    /// Reads a value from the words in which ggml stores an op's parameters. Missing words are 0.
+    pub fn decode(&self, words: &mut impl Iterator<Item = i32>) -> Result<Value, Invalid> {
+        let mut word = || words.next().unwrap_or(0);
+        Ok(match self.kind {
+            Kind::Flag(_) => Value::Bool(word() != 0),
+            Kind::Int { .. } => Value::Int(word().into()),
+            Kind::Float(_) => Value::Float(f32::from_bits(word() as u32)),
+            Kind::Ints(default) => Value::Ints(default.iter().map(|_| word().into()).collect()),
+            Kind::Choice(choices) => {
+                let code = word();
+                let unknown = || Invalid(format!("`{}` has no value numbered {code}", self.name));
+                let (name, _) =
+                    choices.iter().find(|choice| choice.1 == code).ok_or_else(unknown)?;
+                Value::Choice(name, code)
+            }
+        })
+    }
+
     /// Reads a value as an id spells it.
     pub fn parse(&self, text: &str) -> Result<Value, Invalid> {
         let name = self.name;

@@ -23,5 +23,6 @@ pub use diff::Diff;
 pub use error::FileError;
 pub use header::{FORMAT_VERSION, Header, Mode, Plan, Selection, Shard};
 pub use import::{Imported, import};
+pub use lines::{Line, Lines};
 pub use merge::{MergeError, merge};
 pub use run::{Reader, Record, Run};

@@ -14,31 +14,36 @@ use crate::FileError;
 const LONGEST_LINE: u64 = 4 << 20;
 
 /// One line, without its line ending.
-pub(crate) struct Line {
+pub struct Line {
+    /// Its number, from 1.
     pub number: usize,
+    /// Its text.
     pub text: String,
     /// False for a last line that has no line ending, and so may have been cut off.
     pub ended: bool,
 }
 
 /// The lines of a file in UTF-8, or in UTF-16 with a byte-order mark as PowerShell writes it.
-pub(crate) struct Lines<'a> {
+pub struct Lines<'a> {
     input: Box<dyn BufRead + 'a>,
     path: PathBuf,
     number: usize,
 }
 
 impl<'a> Lines<'a> {
+    /// Opens a file.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let file = File::open(path).map_err(|error| FileError::new(path, error))?;
         Ok(Self::new(file, path))
     }
 
+    /// Reads `input`, which errors call `path`.
     pub fn new(input: impl Read + 'a, path: &Path) -> Self {
         let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(input);
         Self { input: Box::new(BufReader::new(decoded)), path: path.to_owned(), number: 0 }
     }
 
+    /// The file's name.
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -1,5 +1,6 @@
 //! Which cases to run, and in what order.
 
+mod listed;
 mod ops;
 mod plan;
 mod spool;
@@ -12,10 +13,12 @@ use std::{
 use itertools::Itertools;
 use opconform_library::{Library, Model, Suite};
 use opconform_oracle::{Case, Op};
-use opconform_results::{FileError, Reader, Record, Selection, Shard};
+use opconform_results::{Selection, Shard};
 use regex::{Regex, RegexBuilder};
 use xxhash_rust::xxh3::xxh3_64;
 
+use listed::Listed;
+pub use listed::parse_case;
 use ops::OpFilter;
 pub use plan::Plan;
 
@@ -50,6 +53,10 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "suite", "seed"])]
     rerun: Option<PathBuf>,
 
+    /// Take the cases from a file of llama.cpp's test-export-graph-ops, in place of the library
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "model", "rerun", "suite", "seed"])]
+    test_file: Option<PathBuf>,
+
     /// The seed of the library's draws and data
     #[arg(long, value_name = "N|random", default_value = "0", value_parser = seed)]
     pub seed: Seed,
@@ -80,16 +87,10 @@ fn id_filter(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).case_insensitive(true).build()
 }
 
-/// Reads a case that a user gave, in `--op`, a result file or to `replay`.
-pub fn parse_case(text: &str) -> Result<Case, Error> {
-    let read = text.trim().parse::<Case>().and_then(|case| case.lower().map(|_| case));
-    read.map_err(|cause| Error::usage(format!("cannot read the case `{text:.200}`: {cause}")))
-}
-
 /// Where cases come from.
 enum Source {
     Libraries(Vec<Library>),
-    Listed(Vec<Case>),
+    Listed(Vec<Listed>),
 }
 
 /// A selection with its files read and its names resolved.
@@ -102,9 +103,10 @@ pub struct Selected<'a> {
 impl SelectionArgs {
     /// Reads the files and resolves the names.
     pub fn resolve(&self) -> Result<Selected<'_>, Error> {
-        let source = match (&self.rerun, &self.model) {
-            (Some(path), _) => Source::Listed(cases_in(path)?),
-            (_, Some(path)) => Source::Listed(self.model_cases(path)?),
+        let source = match (&self.rerun, &self.test_file, &self.model) {
+            (Some(path), ..) => Source::Listed(listed::in_results(path)?),
+            (_, Some(path), _) => Source::Listed(listed::in_test_file(path)?),
+            (.., Some(path)) => Source::Listed(self.model_cases(path)?),
             _ if self.cases.is_empty() => Source::Libraries(vec![Library::stock()]),
             _ => {
                 Source::Libraries(self.cases.iter().map(|path| Library::load(path)).try_collect()?)
@@ -120,25 +122,14 @@ impl SelectionArgs {
         Ok(Selected { args: self, source, filter })
     }
 
-    fn model_cases(&self, path: &Path) -> Result<Vec<Case>, Error> {
+    fn model_cases(&self, path: &Path) -> Result<Vec<Listed>, Error> {
         let made = Model::read(path).map_err(Error::usage)?.cases(self.suite, self.seed.value);
         if !made.untested.is_empty() {
             let names = made.untested.iter().format(", ");
             crate::console::note(format_args!("these weights have no case: {names}"));
         }
-        Ok(made.cases)
+        Ok(made.cases.into_iter().map(Listed::from).collect())
     }
-}
-
-fn cases_in(path: &Path) -> Result<Vec<Case>, Error> {
-    let mut reader = Reader::open(path)?;
-    let mut cases = Vec::new();
-    while let Some(record) = reader.next_record()? {
-        if let Record::Case(result) = record {
-            cases.push(parse_case(&result.id).map_err(|error| FileError::new(path, error))?);
-        }
-    }
-    Ok(cases)
 }
 
 impl Source {
@@ -146,7 +137,7 @@ impl Source {
     fn names(&self) -> Vec<&str> {
         let here: Vec<&str> = match self {
             Self::Libraries(libraries) => libraries.iter().flat_map(Library::ops).collect(),
-            Self::Listed(cases) => cases.iter().map(|case| case.label.as_str()).collect(),
+            Self::Listed(cases) => cases.iter().map(|case| case.op.as_str()).collect(),
         };
         here.into_iter().chain(Op::all().map(|op| op.name)).sorted_unstable().dedup().collect()
     }
@@ -163,7 +154,7 @@ impl Selected<'_> {
         let (args, filter) = (self.args, &self.filter);
         let stored: Box<dyn Iterator<Item = Result<Case, Error>>> = match &self.source {
             Source::Listed(cases) => {
-                Box::new(cases.iter().filter(|case| filter.takes(&case.label)).cloned().map(Ok))
+                Box::new(cases.iter().filter(|case| filter.takes(&case.op)).map(Listed::case))
             }
             Source::Libraries(libraries) => Box::new(
                 libraries
@@ -194,7 +185,7 @@ impl Selected<'_> {
             ops: self.filter.describe(),
             params: self.args.params.as_ref().map(Regex::to_string),
             cases: self.args.cases.iter().chain(&self.args.model).map(text).collect(),
-            rerun: self.args.rerun.as_ref().map(text),
+            rerun: self.args.rerun.as_ref().or(self.args.test_file.as_ref()).map(text),
         }
     }
 }

@@ -192,7 +192,7 @@ impl FromStr for Destination {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        if !text.contains(['[', ':']) && text.parse::<DType>().is_err() {
+        if !text.contains(['[', ':']) && !DType::is_name(text) {
             return Ok(Self::Over(text.into()));
         }
         let (typed_shape, layout) = before(text, ':');

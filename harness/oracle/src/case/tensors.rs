@@ -48,7 +48,7 @@ impl Tensors {
         view: View,
         origin: Origin,
     ) -> Result<TensorId, Invalid> {
-        let reserved = SETTINGS.contains(&name) || name.parse::<DType>().is_ok();
+        let reserved = SETTINGS.contains(&name) || DType::is_name(name);
         require!(is_identifier(name) && !reserved, "`{name}` cannot name a tensor");
         let id = TensorId(self.program.tensors.len());
         require!(self.names.insert(name.into(), id).is_none(), "`{name}` names two tensors");

@@ -12,8 +12,9 @@ use crate::reference::{Product, Rounding, Spread};
 /// Asks for an f32 accumulator.
 pub const PREC: Param = Param::choice("prec", &[("default", 0), ("f32", 10)]);
 
-/// Forbids activations of fewer than 8 bits, which no precision profile allows in any case.
-pub const SRC_PREC: Param = Param::choice("src_prec", &[("default", 0), ("q8", 30)]);
+/// `q8` forbids activations of fewer than 8 bits, which no precision profile allows in any case.
+/// `f32` says that they may exceed the range of f16.
+pub const SRC_PREC: Param = Param::choice("src_prec", &[("default", 0), ("q8", 30), ("f32", 10)]);
 
 pub const OPS: &[Op] = &[Op {
     name: "MUL_MAT",
@@ -137,8 +138,11 @@ pub struct Column {
 
 /// States the products of each group, and checks their errors' noise and bias as a whole.
 pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Group]) {
-    let product =
+    let mut product =
         Product::new(call.precision, a.dtype, accumulator(call, call.precision.accumulator));
+    if call.params.choice("src_prec") == "f32" {
+        product.forbid_overflow();
+    }
     let [k, m, ..] = a.ne;
     let rows = (PANEL / k).max(PANEL_ROWS);
     let spread = Mutex::new(Spread::default());

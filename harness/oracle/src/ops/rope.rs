@@ -184,7 +184,7 @@ fn frequencies(call: &Inputs) -> Vec<(usize, Approx)> {
         if let Some(factors) = &factors {
             plain = plain / factors[pair];
         }
-        let share = share(pair);
+        let share = if params.float("ext_factor") == 0.0 { Approx::ZERO } else { share(pair) };
         (axis, plain * freq_scale * (1.0 - share) + plain * share)
     };
     (0..mode.pairs(n_dims)).map(frequency).collect()

@@ -109,6 +109,12 @@ impl Product {
         }
     }
 
+    /// Keeps the formats' precision, but no longer excuses their overflow.
+    pub fn forbid_overflow(&mut self) {
+        self.activations.largest = Rounding::F32.largest;
+        self.accumulator.largest = Rounding::F32.largest;
+    }
+
     /// Reads the rows of `operand` that start at `rows` as weights.
     pub fn weights(
         &self,
@@ -174,7 +180,9 @@ impl Product {
             }
             for &len in self.blocks {
                 let blocks = row.chunks(len).zip(errors.chunks_mut(len));
-                blocks.for_each(|(block, errors)| allow_8_bits(block, inherited.max, errors));
+                blocks.for_each(|(block, errors)| {
+                    allow_8_bits(block, inherited.max, self.activations.largest, errors)
+                });
             }
             let terms = if inherited.max > 0.0 {
                 k as f64
@@ -267,8 +275,8 @@ impl Product {
 }
 
 /// Raises `errors` to what quantising `block` to 8 bits can cost. Its values may be off by
-/// `inherited` already.
-fn allow_8_bits(block: &[f64], inherited: f64, errors: &mut [f64]) {
+/// `inherited` already, and its step and sum overflow past `range`.
+fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) {
     let step = (largest(block) + inherited) / 127.0;
     if step == 0.0 {
         return;
@@ -286,7 +294,7 @@ fn allow_8_bits(block: &[f64], inherited: f64, errors: &mut [f64]) {
         false => (step * 0.5001, half.error(step) * per_step),
     };
     let summing = if on_steps && round(DType::F16, sum) == sum { 0.0 } else { half.unit };
-    let overflow = if sum.abs().max(step) > half.largest { f64::INFINITY } else { 0.0 };
+    let overflow = if sum.abs().max(step) > range { f64::INFINITY } else { 0.0 };
     let relative = scale + summing + 4.0 * UNIT;
     for (error, b) in errors.iter_mut().zip(block) {
         *error = error.max(quantising + relative * (b.abs() + quantising + inherited) + overflow);
