@@ -73,6 +73,14 @@ impl<'a> Fields<'a> {
         self.get::<Size>(keys).map(|size| size as usize)
     }
 
+    pub fn sizes<const N: usize>(&mut self, keys: [&str; N]) -> Result<[usize; N], Invalid> {
+        let mut sizes = [0; N];
+        for (size, keys) in sizes.iter_mut().zip(keys) {
+            *size = self.size(keys)?;
+        }
+        Ok(sizes)
+    }
+
     pub fn size_or(&mut self, keys: &str, default: Size) -> Result<usize, Invalid> {
         self.or(keys, default).map(|size| size as usize)
     }

@@ -29,7 +29,7 @@ pub fn times(ne: Shape, factors: Shape) -> Shape {
 }
 
 /// Sizes as an id spells them.
-pub fn list(sizes: &[usize]) -> String {
+pub fn list(sizes: &[impl Display]) -> String {
     format!("[{}]", sizes.iter().format(","))
 }
 

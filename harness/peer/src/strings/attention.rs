@@ -17,7 +17,7 @@ fn attention(f: &mut Fields, g: &mut Graph) -> Built {
     let value_size = if f.has("hsv") { f.size("hsv")? } else { key_size };
     let old_group = f.size_or("nr", 1)?;
     let ([kv_heads, kv, tokens], [group, batch]) =
-        ([f.size("nh")?, f.size("kv")?, f.size("nb")?], f.sizes_or("nr23", [old_group, 1])?);
+        (f.sizes(["nh", "kv", "nb"])?, f.sizes_or("nr23", [old_group, 1])?);
     let key_type = f.dtype("type_K|type_KV")?;
     let value_type = f.or("type_V", key_type)?;
     let [key_len, value_len] = [(key_size, key_type), (value_size, value_type)]
@@ -77,7 +77,7 @@ fn soft_max(f: &mut Fields, g: &mut Graph) -> Built {
         g.input("sinks", tensor(F32, [ne[2] * r2]));
     }
     g.in_place_if(f.flag("inplace")?);
-    floats(f, g, &["scale", "max_bias"])
+    floats(f, g, "scale max_bias")
 }
 
 /// How the peer rotates `n_dims` channels in the mode with ggml's number `mode`.
@@ -121,5 +121,5 @@ fn rope(f: &mut Fields, g: &mut Graph) -> Built {
     g.set("n_offs", f.size_or("n_offs", 0)?);
     // The peer prints this field for the backward op too, which has no form in place.
     g.in_place_if(f.flag("inplace")? && g.label() == "ROPE");
-    floats(f, g, &["fs:freq_scale", "ef:ext_factor", "af:attn_factor"])
+    floats(f, g, "fs:freq_scale ef:ext_factor af:attn_factor")
 }

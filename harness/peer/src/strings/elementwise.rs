@@ -15,15 +15,15 @@ const UNARY: &[&str] = &[
 
 pub const OPS: &[Translation] = &[
     (UNARY, unary),
-    (&["CLAMP"], |f, g| unary(f, g).and_then(|()| floats(f, g, &["min", "max"]))),
+    (&["CLAMP"], |f, g| unary(f, g).and_then(|()| floats(f, g, "min max"))),
     (&["LEAKY_RELU"], |f, g| {
         g.in_place_if(true);
-        unary(f, g).and_then(|()| floats(f, g, &["negative_slope:slope"]))
+        unary(f, g).and_then(|()| floats(f, g, "negative_slope:slope"))
     }),
     (&["SCALE"], |f, g| {
         g.set("bias", f.or("bias", 0f32)?);
         g.in_place_if(f.flag("inplace")?);
-        unary(f, g).and_then(|()| floats(f, g, &["scale"]))
+        unary(f, g).and_then(|()| floats(f, g, "scale"))
     }),
     (&["ADD", "SUB", "MUL", "DIV"], binary),
     (&["SWIGLU", "REGLU", "GEGLU", "GEGLU_ERF", "GEGLU_QUICK"], |f, g| {
@@ -31,8 +31,8 @@ pub const OPS: &[Translation] = &[
         let split = f.flag("split")?;
         gated(f, g, split)
     }),
-    (&["SWIGLU_OAI"], |f, g| gated(f, g, true).and_then(|()| floats(f, g, &["alpha", "limit"]))),
-    (&["SWIGLU_CLAMP"], |f, g| gated(f, g, true).and_then(|()| floats(f, g, &["limit"]))),
+    (&["SWIGLU_OAI"], |f, g| gated(f, g, true).and_then(|()| floats(f, g, "alpha limit"))),
+    (&["SWIGLU_CLAMP"], |f, g| gated(f, g, true).and_then(|()| floats(f, g, "limit"))),
 ];
 
 fn unary(f: &mut Fields, g: &mut Graph) -> Built {

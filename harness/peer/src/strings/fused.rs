@@ -138,8 +138,7 @@ fn rms_norm_mul_add(f: &mut Fields, g: &mut Graph) -> Built {
 /// An up projection and perhaps a gate, each with its scale and bias, dense or with experts.
 fn feed_forward(f: &mut Fields, g: &mut Graph) -> Built {
     let (dtype, (glu, glu_params)) = (f.dtype("type")?, GLUS[f.choice("glu_op", GLUS.len())?]);
-    let [tokens, n, k, experts, used] =
-        [f.size("m")?, f.size("n")?, f.size("k")?, f.size("n_mats")?, f.size("n_used")?];
+    let [tokens, n, k, experts, used] = f.sizes(["m", "n", "k", "n_mats", "n_used"])?;
     let (routed, shared) = (f.flag("use_id")?, f.flag("b")?);
     let (biased, gated, scaled) =
         (f.flag("with_bias")?, f.flag("with_gate")?, f.flag("with_lane_scale")?);

@@ -5,22 +5,41 @@
 mod attention;
 mod elementwise;
 mod fused;
+mod image;
 mod movement;
 mod products;
+mod rearranging;
+mod recurrent;
 mod rows;
+mod training;
+
+use std::{fmt::Display, str::FromStr};
 
 use opconform_backend::UnknownName;
 use opconform_oracle::{Case, Invalid};
 
-use crate::{fields::Fields, graph::Graph};
+use crate::{
+    fields::Fields,
+    graph::{Graph, tensor},
+};
 
 type Built = Result<(), Invalid>;
 
 /// The peer's names of some ops, and how to build their cases.
 type Translation = (&'static [&'static str], fn(&mut Fields, &mut Graph) -> Built);
 
-const FAMILIES: &[&[Translation]] =
-    &[attention::OPS, elementwise::OPS, fused::OPS, movement::OPS, products::OPS, rows::OPS];
+const FAMILIES: &[&[Translation]] = &[
+    attention::OPS,
+    elementwise::OPS,
+    fused::OPS,
+    image::OPS,
+    movement::OPS,
+    products::OPS,
+    rearranging::OPS,
+    recurrent::OPS,
+    rows::OPS,
+    training::OPS,
+];
 
 fn split(text: &str) -> Option<(&str, &str)> {
     let (op, fields) = text.trim().strip_suffix(')')?.split_once('(')?;
@@ -46,11 +65,26 @@ pub fn case_from_string(text: &str) -> Result<Case, Invalid> {
     graph.finish()
 }
 
-/// Passes real parameters on under our names, given as `theirs` or as `theirs:ours`.
-fn floats(fields: &mut Fields, graph: &mut Graph, names: &[&str]) -> Built {
-    for name in names {
+/// Passes parameters on under our names. Each word of `names` is `theirs` or `theirs:ours`.
+fn pass_on<T: FromStr + Display>(fields: &mut Fields, graph: &mut Graph, names: &str) -> Built {
+    for name in names.split(' ') {
         let (theirs, ours) = name.split_once(':').unwrap_or((name, name));
-        graph.set(ours, fields.get::<f32>(theirs)?);
+        graph.set(ours, fields.get::<T>(theirs)?);
     }
+    Ok(())
+}
+
+fn floats(fields: &mut Fields, graph: &mut Graph, names: &str) -> Built {
+    pass_on::<f32>(fields, graph, names)
+}
+
+fn integers(fields: &mut Fields, graph: &mut Graph, names: &str) -> Built {
+    pass_on::<i32>(fields, graph, names)
+}
+
+/// Adds plain inputs that all have the string's one type and shape.
+fn alike(fields: &mut Fields, graph: &mut Graph, names: &str) -> Built {
+    let operand = tensor(fields.dtype("type")?, fields.shape("ne|ne_a")?);
+    names.split(' ').for_each(|name| drop(graph.input(name, operand)));
     Ok(())
 }

@@ -15,13 +15,24 @@ pub const OPS: &[Translation] = &[
     (&["MUL_MAT_HADAMARD"], |f, g| mul_mat(f, g, ",hint=hadamard")),
     (&["MUL_MAT_ID", "MUL_MAT_ID_W4A4"], |f, g| mul_mat_id(f, g, "default")),
     (&["MUL_MAT_ID_W4A8"], |f, g| mul_mat_id(f, g, "q8")),
+    (&["OUT_PROD"], |f, g| {
+        let ([m, n, k], [b2, b3], [r2, r3]) =
+            (f.sizes(["m", "n", "k"])?, f.sizes_or("bs", [1, 1])?, f.sizes_or("nr", [1, 1])?);
+        let mut b = tensor(f.dtype("type_b")?, [n, k, b2 * r2, b3 * r3]);
+        b.layout.order = if f.flag("trans_b")? { [1, 0, 2, 3] } else { [0, 1, 2, 3] };
+        g.input("a", tensor(f.dtype("type_a")?, [m, k, b2, b3]));
+        g.input("b", b);
+        Ok(())
+    }),
+    (&["SOLVE_TRI"], |f, g| {
+        let dtype = f.dtype("type")?;
+        g.input("a", tensor(dtype, f.shape("ne_lhs")?));
+        g.input("b", tensor(dtype, f.shape("ne_rhs")?));
+        Ok(())
+    }),
     (&["ADD_ID"], |f, g| {
-        let [width, experts, used, tokens] = [
-            f.size("n_embd")?,
-            f.size("n_experts")?,
-            f.size("n_experts_used")?,
-            f.size("n_token")?,
-        ];
+        let [width, experts, used, tokens] =
+            f.sizes(["n_embd", "n_experts", "n_experts_used", "n_token"])?;
         g.input("a", tensor(f.dtype("type_a")?, [width, used, tokens]));
         g.input("b", tensor(f.dtype("type_b")?, [width, experts]));
         g.input("ids", chosen(experts, used, tokens));
@@ -37,7 +48,7 @@ pub fn chosen(experts: usize, used: usize, tokens: usize) -> Tensor {
 
 /// `o` times the same product, summed. `params` is the tail of each step's arguments.
 fn mul_mat(f: &mut Fields, g: &mut Graph, params: &str) -> Built {
-    let [m, n, k] = [f.size("m")?, f.size("n")?, f.size("k")?];
+    let [m, n, k] = f.sizes(["m", "n", "k"])?;
     let ([b2, b3], [r2, r3]) = (f.sizes_or("bs", [1, 1])?, f.sizes_or("nr", [1, 1])?);
     let mut a = tensor(f.dtype("type_a")?, [k, m, b2, b3]);
     let mut b = tensor(f.dtype("type_b")?, [k, n, b2 * r2, b3 * r3]);
@@ -88,8 +99,7 @@ fn with_plane_stride(
 }
 
 fn mul_mat_id(f: &mut Fields, g: &mut Graph, src_prec: &str) -> Built {
-    let [experts, used, m, n, k] =
-        [f.size("n_mats")?, f.size("n_used")?, f.size("m")?, f.size("n")?, f.size("k")?];
+    let [experts, used, m, n, k] = f.sizes(["n_mats", "n_used", "m", "n", "k"])?;
     let a = tensor(f.dtype("type_a")?, [k, m, experts]);
     let (whole_m, largest) = (f.size_or("m_v", 0)?, f.or("amax", 1f64)?);
     g.input("a", if whole_m == 0 { a } else { a.within([k, whole_m, experts, 1]) });

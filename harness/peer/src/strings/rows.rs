@@ -1,6 +1,6 @@
 //! Norms, sums and sorts.
 
-use super::{Built, Translation};
+use super::{Built, Translation, alike, integers};
 use crate::{
     fields::Fields,
     graph::{Graph, tensor},
@@ -10,20 +10,22 @@ pub const OPS: &[Translation] = &[
     (&["NORM", "RMS_NORM", "L2_NORM"], norm),
     (&["SUM_ROWS", "MEAN"], sum_rows),
     (&["ARGSORT"], |f, g| {
-        g.input("a", tensor(f.dtype("type")?, f.shape("ne")?));
+        alike(f, g, "a")?;
         g.set("order", if f.flag("order")? { "desc" } else { "asc" });
         Ok(())
     }),
     (&["TOP_K"], |f, g| {
-        g.input("a", tensor(f.dtype("type")?, f.shape("ne")?));
+        alike(f, g, "a")?;
         g.set("k", f.size("k")?);
         g.set("fill", if f.flag("ties")? { "ties" } else { "exact" });
         Ok(())
     }),
-    (&["SSM_CONV"], |f, g| {
-        let dtype = f.dtype("type")?;
-        g.input("x", tensor(dtype, f.shape("ne_a")?));
-        g.input("kernel", tensor(dtype, f.shape("ne_b")?));
+    (&["GROUP_NORM"], |f, g| {
+        g.set("eps", f.or("eps", 1e-6f32)?);
+        alike(f, g, "a").and_then(|()| integers(f, g, "num_groups:n_groups"))
+    }),
+    (&["SUM", "CUMSUM", "ARGMAX"], |f, g| {
+        g.input("a", tensor(f.dtype("type")?, f.shape("ne")?).permuted(f.axes("permute")?));
         Ok(())
     }),
 ];
