@@ -75,6 +75,10 @@ impl Context {
                 let reason = "too large for the emulator: a kernel is over the budget of steps";
                 Err(self.stop(Stop::TooLarge(reason.to_owned())))
             }
+            LaunchError::Memory(_) => {
+                let reason = "too large for the emulator: its race check needs too much memory";
+                Err(self.stop(Stop::TooLarge(reason.to_owned())))
+            }
             error => Err(Error::Fault(Check::KernelRejected, error.to_string())),
         }
     }
@@ -120,6 +124,8 @@ fn kind(fault: &Fault) -> String {
         Fault::Race { place, .. } => format!("data race in {} memory", place.space),
         Fault::Divergence { scope, operation, .. } => format!("divergent {scope} {operation}"),
         Fault::BadIndex { operation, .. } => format!("invalid index in a {operation}"),
+        Fault::DivisionByZero { .. } => "division by zero".to_owned(),
+        Fault::PrivateAtomic { .. } => "atomic on private memory".to_owned(),
         Fault::Unreachable => "unreachable code reached".to_owned(),
         Fault::Timeout { .. } => "endless loop".to_owned(),
     }

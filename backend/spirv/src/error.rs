@@ -81,7 +81,7 @@ pub enum LaunchError {
     /// The launch is too large to emulate. This is no fault of the kernel.
     #[error("the launch needs more than the emulator's budget of {0} steps")]
     OverBudget(u64),
-    /// The host has no room for the engine's own state.
+    /// The engine's own state would not fit in memory. This is no fault of the kernel.
     #[error(transparent)]
     Memory(#[from] MemoryError),
     /// A check found a fault in the kernel. The launch stops at the first.

@@ -60,6 +60,18 @@ pub enum Fault {
         /// Where the value was read, unless the compiler had already made it an `OpUndef`.
         origin: Option<Place>,
     },
+    /// The result of an integer division by zero had an effect.
+    #[error("the result of an integer division by zero {used}")]
+    DivisionByZero {
+        /// The effect.
+        used: Use,
+    },
+    /// An atomic operation on private memory, whose behaviour OpenCL leaves undefined.
+    #[error("atomic operation at {place}")]
+    PrivateAtomic {
+        /// Its start.
+        place: Place,
+    },
     /// Two accesses to the same bytes, one of them a write, that nothing orders.
     #[error("data race: {access} at {place} is not ordered with a {other_access} by {other}")]
     Race {
@@ -162,7 +174,7 @@ pub enum Access {
     AtomicWrite,
 }
 
-/// The ways in which an uninitialised value has an effect.
+/// The ways in which an undefined value has an effect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     /// It decides a branch.

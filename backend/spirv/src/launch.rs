@@ -28,7 +28,8 @@ pub enum Argument {
     Value(Vec<u8>),
 }
 
-/// What a launch may use. A step is one instruction for up to 16 work-items, about a nanosecond.
+/// What a launch may use. A step is one arithmetic instruction for up to 16 work-items, about a
+/// nanosecond. Slower instructions count as several.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     /// The most work-items in a work-group. The engine itself stops at 1024.
@@ -46,8 +47,8 @@ impl Default for Limits {
         Self {
             group_size: 1024,
             local_memory: 128 << 10,
-            group_steps: 1 << 29,
-            launch_steps: 1 << 33,
+            group_steps: 1 << 31,
+            launch_steps: 1 << 34,
         }
     }
 }

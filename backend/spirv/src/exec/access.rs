@@ -1,4 +1,4 @@
-//! What every access to memory starts with: finding its buffer, and the bounds and alignment checks.
+//! What every access to memory starts with: its buffer, and the bounds and alignment checks.
 
 use std::ops::Range;
 
@@ -53,6 +53,16 @@ impl Span {
     }
 }
 
+/// Whether each lane's offset is `stride` past the one before.
+#[inline(always)]
+pub(super) fn has_stride(offsets: &[u64; CHUNK], stride: usize) -> bool {
+    let mut differences = 0;
+    for (lane, &offset) in offsets.iter().enumerate() {
+        differences |= offset ^ (offsets[0] + (lane * stride) as u64);
+    }
+    differences == 0
+}
+
 /// The least and greatest address of the active lanes, and all their bits together.
 struct Extent {
     lowest: u64,
@@ -103,20 +113,22 @@ impl Machine<'_> {
         if row.is_uniform() {
             return Extent { lowest: first, highest: first, bits: first };
         }
-        let mut extent = Extent { lowest: first, highest: first, bits: first };
         let base = Tag::of(first).base();
+        let [mut lowest, mut highest, mut bits] = [[first; CHUNK]; 3];
         for chunk in self.active.chunks() {
             let (pointers, active) =
                 (self.registers.read::<u64>(row, chunk), self.active.mask.chunk(chunk));
             let pointers = chunk_of(|lane| if has(active, lane) { pointers[lane] } else { first });
-            for pointer in pointers {
-                extent.lowest = extent.lowest.min(pointer);
-                extent.highest = extent.highest.max(pointer);
-                extent.bits |= pointer;
-            }
+            lowest = chunk_of(|lane| lowest[lane].min(pointers[lane]));
+            highest = chunk_of(|lane| highest[lane].max(pointers[lane]));
+            bits = chunk_of(|lane| bits[lane] | pointers[lane]);
             self.offsets[chunk % MAX_CHUNKS] = chunk_of(|lane| pointers[lane].wrapping_sub(base));
         }
-        extent
+        Extent {
+            lowest: lowest.iter().fold(first, |a, &b| a.min(b)),
+            highest: highest.iter().fold(first, |a, &b| a.max(b)),
+            bits: bits.iter().fold(first, |a, &b| a | b),
+        }
     }
 
     /// What a tag names, and the offsets that may be accessed.
@@ -159,9 +171,8 @@ impl Machine<'_> {
             region.shadow.get_or_insert_with(|| Shadow::new(region.buffer.window.clone()));
         }
         let before = if region.touched.is_empty() { &span.bytes } else { &region.touched };
-        let touched = before.start.min(span.bytes.start)..before.end.max(span.bytes.end);
-        let before = std::mem::replace(&mut region.touched, touched);
-        Ok(region.shadow.as_mut().map_or(Ok(()), |shadow| shadow.fit(bits, before))?)
+        region.touched = before.start.min(span.bytes.start)..before.end.max(span.bytes.end);
+        Ok(region.shadow.as_mut().map_or(Ok(()), |shadow| shadow.fit(bits))?)
     }
 
     /// Reports the first lane that is out of bounds or misaligned.

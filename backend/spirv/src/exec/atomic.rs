@@ -22,10 +22,8 @@ impl Machine<'_> {
         let addresses: Vec<_> =
             self.active.iter().map(|lane| self.registers.get(pointer, lane)).collect();
         let Target::Region(index) = span.target else {
-            return trap(
-                self.active.first,
-                Fault::InvalidPointer { access, address: addresses[0] },
-            );
+            return self
+                .trap_at(self.active.first, addresses[0], |place| Fault::PrivateAtomic { place });
         };
         self.require_defined(value, Use::Atomic)?;
         self.require_defined(comparand, Use::Atomic)?;

@@ -216,7 +216,7 @@ impl Apply for Reduction<'_> {
     type Output = ();
 
     fn apply<A: Word, B: Word, C: Word, R: Word>(self, f: impl Fn(A, B, C) -> R) {
-        // Only an operation on two values of its result's size can reduce. This drops the others' code.
+        // Only an operation on two values of its result's size can reduce: drop the others' code.
         if const {
             size_of::<A>() != size_of::<R>()
                 || size_of::<B>() != size_of::<R>()
@@ -225,13 +225,23 @@ impl Apply for Reduction<'_> {
             return;
         }
         let Self { registers, lanes, size, value, result, identity, scan } = self;
+        let combine =
+            |total: u64, own: u64| f(A::from_bits(total), B::from_bits(own), C::default()).bits();
         for group in lanes.groups(size) {
+            let chunk = group.start / CHUNK;
+            if scan == Scan::All && size == CHUNK && lanes.mask.chunk(chunk) == !0 {
+                let [first, others @ ..] = registers.read::<R>(registers.row(value.reg), chunk);
+                let total = others
+                    .iter()
+                    .fold(first, |total, own| R::from_bits(combine(total.bits(), own.bits())));
+                let row = registers.row(result.reg);
+                registers.chunks().write(row, chunk, [total; CHUNK]);
+                continue;
+            }
             let mut total = None;
             for lane in lanes.within(group.clone()) {
                 let own = registers.get(value, lane);
-                let with_own = total.map_or(own, |total| {
-                    f(A::from_bits(total), B::from_bits(own), C::default()).bits()
-                });
+                let with_own = total.map_or(own, |total| combine(total, own));
                 match scan {
                     Scan::All => {}
                     Scan::Inclusive => registers.set(result, lane, with_own),

@@ -3,17 +3,17 @@
 use super::compute::compute;
 use super::lanes::{Lanes, Mask};
 use super::{Halt, Machine, Outcome, load, store, trap, vectorised};
-use crate::ir::{BlockId, Effect, Routine};
-use crate::memory::address::Tag;
-use crate::program::{Action, Block, Edge, Exit, Operand, Step};
-use crate::{Fault, LaunchError, Space, Use};
+use crate::ir::{BlockId, Effect};
+use crate::program::{Action, Block, Edge, Exit, Move, Operand, Step};
+use crate::{Fault, LaunchError, Limits, Use};
 
 vectorised! {
     /// Runs the current work-group to its end.
     pub(super) fn run_group(machine: &mut Machine) -> Outcome {
         let program = machine.program;
         let start = machine.counters.steps;
-        let allowance = machine.limits.launch_steps.min(start.saturating_add(machine.limits.group_steps));
+        let Limits { group_steps, launch_steps, .. } = machine.limits;
+        let allowance = launch_steps.min(start.saturating_add(group_steps));
         let mut next = Some(0);
         while let Some(id) = next {
             let block = &program.blocks[id];
@@ -24,6 +24,9 @@ vectorised! {
             for step in &block.steps {
                 match step {
                     Step::Op(step) => compute(&mut machine.registers, step, &machine.active),
+                    &Step::CheckDivisor { divisor, quotient } => {
+                        machine.check_divisor(divisor, quotient);
+                    }
                     Step::Effect(action) => machine.act(action)?,
                 }
             }
@@ -33,12 +36,24 @@ vectorised! {
     }
 }
 
+vectorised! {
+    fn make_moves(machine: &mut Machine, moves: &[Move], keeps_others: bool) {
+        for step in moves {
+            if keeps_others {
+                machine.registers.blend(step.to, step.from, &machine.active);
+            } else {
+                machine.registers.copy(step.to, step.from, &machine.active);
+            }
+        }
+    }
+}
+
 impl Machine<'_> {
     #[inline(always)]
     fn count(&mut self, block: &Block) {
         let instructions = block.steps.len() as u64 + 1;
         self.counters.instructions += instructions * self.active.count as u64;
-        self.counters.steps += instructions * self.active.chunks().len() as u64;
+        self.counters.steps += block.cost * self.active.chunks().len() as u64;
     }
 
     #[cold]
@@ -46,7 +61,7 @@ impl Machine<'_> {
         if self.counters.steps - start <= self.limits.group_steps {
             return Err(Box::new(Halt::Error(LaunchError::OverBudget(self.limits.launch_steps))));
         }
-        self.line = block.exit_line;
+        self.line = block.exit_line.or(self.line);
         trap(self.active.first, Fault::Timeout { steps: self.limits.group_steps })
     }
 
@@ -76,49 +91,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn call(&mut self, action: &Action, routine: Routine) {
-        self.for_each_lane(action, |_, operands| routine.call(operands));
-    }
-
-    #[inline(never)]
-    fn keep_in(&mut self, action: &Action, space: Space) {
-        self.for_each_lane(action, |machine, [pointer, ..]| {
-            let found = match Tag::of(pointer) {
-                Tag::Allocation(_) => Some(Space::Global),
-                Tag::Object(index) => {
-                    machine.program.objects.get(index).map(|object| object.storage.space())
-                }
-            };
-            if found == Some(space) { pointer } else { 0 }
-        });
-    }
-
-    /// Computes an action's one result from up to three operands, a lane at a time.
-    #[inline(always)]
-    fn for_each_lane(&mut self, action: &Action, f: impl Fn(&Self, [u64; 3]) -> u64) {
-        let compute = |machine: &Self, lane| {
-            f(
-                machine,
-                [0, 1, 2].map(|index| {
-                    action.args.get(index).map_or(0, |&arg| machine.registers.get(arg, lane))
-                }),
-            )
-        };
-        let (result, active) = (action.results[0], self.active);
-        if action.args.iter().all(|arg| self.registers.row(arg.reg).is_uniform()) {
-            self.registers.set_uniform(result, compute(self, 0));
-        } else {
-            self.registers.define(result.reg, false);
-            active.iter().for_each(|lane| self.registers.set(result, lane, compute(self, lane)));
-        }
-        self.inherit_taint(result.reg, &action.args);
-    }
-
     /// Follows a block's exit, and returns the block to run next.
     #[inline(always)]
     fn leave(&mut self, block: &Block) -> Outcome<Option<BlockId>> {
-        self.line = block.exit_line;
+        self.line = block.exit_line.or(self.line);
         let edge = match &block.exit {
             Exit::Jump(edge) => edge,
             Exit::Branch(condition, edges) => {
@@ -183,14 +159,11 @@ impl Machine<'_> {
         let earlier = self.waiting.iter().rev().take_while(|(block, _)| *block < target).count();
         let position = self.waiting.len() - earlier;
         let joins = position > 0 && self.waiting[position - 1].0 == target;
-        for (moves, keeps_others) in [(&edge.saves, !self.is_converged()), (&edge.moves, joins)] {
-            for step in moves {
-                if keeps_others {
-                    self.registers.blend(step.to, step.from, &self.active);
-                } else {
-                    self.registers.copy(step.to, step.from, &self.active);
-                }
-            }
+        if !edge.saves.is_empty() {
+            make_moves(self, &edge.saves, !self.is_converged());
+        }
+        if !edge.moves.is_empty() {
+            make_moves(self, &edge.moves, joins);
         }
         if joins {
             let (_, mask) = &mut self.waiting[position - 1];

@@ -24,6 +24,16 @@ pub(super) fn has(bits: u16, lane: usize) -> bool {
     bits & 1 << lane != 0
 }
 
+/// The lanes in a chunk's bits.
+#[inline(always)]
+pub(super) fn lanes_in(mut bits: u16) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % CHUNK);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
 /// One bit for each lane.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Mask([u64; WORDS]);

@@ -1,7 +1,7 @@
 //! Loads from shared memory: the race and initialisation checks, then a gather.
 
-use super::access::{Request, Span, Target};
-use super::lanes::{CHUNK, Mask, chunk_of};
+use super::access::{Request, Span, Target, has_stride};
+use super::lanes::{CHUNK, MAX_CHUNKS, Mask, chunk_of, lanes_in};
 use super::region::DeferredRead;
 use super::taint::{Origin, Taint};
 use super::{Machine, Outcome, vectorised};
@@ -57,25 +57,26 @@ impl Machine<'_> {
                 let (offsets, lanes) =
                     (span.chunk(&self.offsets, chunk), self.active.mask.chunk(chunk));
                 let offsets = chunk_of(|lane| offsets[lane] as u32);
-                region.defer(
-                    order,
-                    DeferredRead {
-                        offsets,
-                        time: order.now,
-                        len: len as u32,
-                        chunk: chunk as u16,
-                        lanes,
-                    },
-                );
+                let (len, chunk) = (len as u32, chunk as u16);
+                region.defer(order, DeferredRead { offsets, time: order.now, len, chunk, lanes });
             }
             return Ok(());
         }
-        for lane in self.active.iter() {
-            let offset = span.offset(&self.offsets, lane);
-            if let Err(conflict) =
-                shadow.record(order, Access::Read, offset..offset + len, lane, || false)
+        for chunk in self.active.chunks() {
+            let (offsets, lanes) =
+                (span.chunk(&self.offsets, chunk), self.active.mask.chunk(chunk));
+            let is_run = lanes == !0 && has_stride(offsets, len);
+            if is_run && shadow.record_run(order, Access::Read, offsets[0] as usize, len, chunk) {
+                continue;
+            }
+            for (offset, lane) in
+                lanes_in(lanes).map(|lane| (offsets[lane] as usize, chunk * CHUNK + lane))
             {
-                return self.report_race(span.tag, Access::Read, lane, conflict);
+                if let Err(conflict) =
+                    shadow.record(order, Access::Read, offset..offset + len, lane, || false)
+                {
+                    return self.report_race(span.tag, Access::Read, lane, conflict);
+                }
             }
         }
         Ok(())
@@ -92,16 +93,23 @@ impl Machine<'_> {
     ) {
         let memory = &self.regions.all[region].buffer.bytes[at..];
         let bits = (8 * N as u32) >> results.len().ilog2();
-        for chunk in if span.uniform { 0..1 } else { self.active.chunks() } {
-            let words = fetch::<N>(memory, span.chunk(&self.offsets, chunk));
-            for (result, position) in results.iter().zip(0..) {
-                let row = self.registers.define(result.reg, span.uniform);
+        let range = if span.uniform { 0..1 } else { self.active.chunks() };
+        for chunk in range.clone() {
+            self.staged[chunk % MAX_CHUNKS] = fetch::<N>(memory, &self.offsets[chunk % MAX_CHUNKS]);
+        }
+        for (result, position) in results.iter().zip(0..) {
+            let row = self.registers.define(result.reg, span.uniform);
+            let mut chunks = self.registers.chunks();
+            for chunk in range.clone() {
+                let words = self.staged[chunk % MAX_CHUNKS];
                 if result.width == Width::Wide {
-                    self.registers.chunks().write(row, chunk, words);
+                    chunks.write(row, chunk, words);
                 } else {
-                    let scalars =
-                        chunk_of(|lane| (words[lane] >> (position * bits) & low_bits(bits)) as u32);
-                    self.registers.chunks().write(row, chunk, scalars);
+                    chunks.write(
+                        row,
+                        chunk,
+                        chunk_of(|lane| (words[lane] >> (position * bits) & low_bits(bits)) as u32),
+                    );
                 }
             }
         }
@@ -136,16 +144,11 @@ impl Machine<'_> {
 /// The `N` bytes at each offset.
 #[inline(always)]
 fn fetch<const N: usize>(memory: &[u8], offsets: &[u64; CHUNK]) -> [u64; CHUNK] {
-    let (mut not_same, mut not_adjacent) = (0, 0);
-    for (lane, &offset) in offsets.iter().enumerate() {
-        not_same |= offset ^ offsets[0];
-        not_adjacent |= offset ^ (offsets[0] + (lane * N) as u64);
-    }
     let at = |offset: u64| little_endian(&memory[offset as usize..][..N]);
-    if not_adjacent == 0 {
+    if has_stride(offsets, N) {
         let run = &memory[offsets[0] as usize..][..N * CHUNK];
         chunk_of(|lane| little_endian(&run[lane * N..][..N]))
-    } else if not_same == 0 {
+    } else if has_stride(offsets, 0) {
         [at(offsets[0]); CHUNK]
     } else {
         chunk_of(|lane| at(offsets[lane]))

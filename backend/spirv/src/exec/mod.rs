@@ -80,7 +80,9 @@ struct Machine<'l> {
     /// The line of the latest effect or branch.
     line: Line,
     /// Each lane's offset in the access under way.
-    offsets: Box<[[u64; CHUNK]; MAX_CHUNKS]>,
+    offsets: [[u64; CHUNK]; MAX_CHUNKS],
+    /// Values on their way to or from memory: a load's chunks, or the scalars of one chunk's store.
+    staged: [[u64; CHUNK]; MAX_CHUNKS],
     /// By action and lane, the details of the latest undefined value.
     notes: FxHashMap<u32, Vec<Option<u64>>>,
 }

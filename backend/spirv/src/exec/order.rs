@@ -163,7 +163,9 @@ impl Clock {
             now: self.now,
             group_start: self.group_start,
             sub_group_shift: self.sub_group_shift,
-            fences,
+            settled: fences.settled,
+            work_group: fences.work_group,
+            sub_groups: &fences.sub_groups,
         }
     }
 }
@@ -174,15 +176,23 @@ pub(super) struct Order<'c> {
     pub(super) now: u64,
     group_start: u64,
     sub_group_shift: u32,
-    fences: &'c Fences,
+    settled: u64,
+    work_group: u64,
+    sub_groups: &'c [u64; MAX_SUB_GROUPS],
 }
 
 impl Order<'_> {
     /// Whether what happened at this time is ordered before every work-item of the work-group.
     #[inline(always)]
     pub(super) fn is_past(self, time: u64) -> bool {
-        (time < self.fences.settled)
-            | ((time >= self.group_start) & (time < self.fences.work_group))
+        (time < self.settled) | ((time >= self.group_start) & (time < self.work_group))
+    }
+
+    /// The two usual reasons for an access to be ordered before a lane, without a branch.
+    #[inline(always)]
+    pub(super) fn is_past_or_own(self, earlier: Stamp, lane: usize) -> bool {
+        let is_own = earlier.0 % (1 << KIND_SHIFT) == Stamp::new(0, Access::Read, [lane; 2]).0;
+        self.is_past(earlier.time()) | (is_own & (earlier.time() >= self.group_start))
     }
 
     /// A lane of an earlier access that is not ordered before this lane, from another sub-group if
@@ -198,7 +208,7 @@ impl Order<'_> {
             Some(first)
         } else if second >> self.sub_group_shift != sub_group {
             Some(second)
-        } else if earlier.time() < self.fences.sub_groups[sub_group % MAX_SUB_GROUPS] {
+        } else if earlier.time() < self.sub_groups[sub_group % MAX_SUB_GROUPS] {
             None
         } else {
             [first, second].into_iter().find(|&other| other != lane)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{CHUNK, has};
+use super::lanes::{CHUNK, lanes_in};
 use super::order::Order;
 use super::race::Shadow;
 use crate::ir::Storage;
@@ -61,7 +61,7 @@ impl Region {
         for read in &self.deferred[past..] {
             let mut then = order;
             then.now = read.time;
-            for lane in (0..CHUNK).filter(|&lane| has(read.lanes, lane)) {
+            for lane in lanes_in(read.lanes) {
                 let bytes = read.offsets[lane] as usize..(read.offsets[lane] + read.len) as usize;
                 // Every write so far is ordered before these reads, so there is no conflict.
                 _ = shadow.record(
@@ -159,8 +159,12 @@ impl<'l> Regions<'l> {
     /// An allocation's name in findings: the host's label and the arguments that point into it.
     pub(super) fn name(&self, region: &Region) -> String {
         let arguments = self.entry.parameters.iter().zip(self.arguments).enumerate();
+        let points_here = |argument: &Argument| match argument {
+            Argument::Pointer(address) => Tag::of(*address) == region.tag,
+            _ => false,
+        };
         let names: Vec<_> = arguments
-            .filter(|(_, (_, argument))| matches!(argument, Argument::Pointer(address) if Tag::of(*address) == region.tag))
+            .filter(|(_, (_, argument))| points_here(argument))
             .map(|(index, (parameter, _))| match &parameter.name {
                 Some(name) => format!("argument {index} `{name}`"),
                 None => format!("argument {index}"),
@@ -180,7 +184,7 @@ impl<'l> Regions<'l> {
         let footprint = |region: &Region| {
             let Range { start, end } = region.touched;
             let [read, written] = match &region.shadow {
-                Some(shadow) => shadow.footprint(start..end),
+                Some(shadow) => shadow.footprint(),
                 None => [std::iter::once(start as u64..end as u64).collect(), Vec::new()],
             };
             Footprint { allocation: region.tag.base(), read, written }

@@ -38,7 +38,7 @@ impl Row {
     }
 }
 
-/// The chunks of all registers. A loop holds this by value, so that its bounds stay in CPU registers.
+/// The chunks of all registers. A loop holds this by value, so its bounds need no reloading.
 pub(super) struct Chunks<'r>(&'r mut [Line]);
 
 #[inline(always)]
@@ -153,6 +153,17 @@ impl Registers {
     #[inline(always)]
     pub(super) fn get(&self, operand: Operand, lane: usize) -> u64 {
         get(&self.lines, self.row(operand.reg), operand.width, lane)
+    }
+
+    /// A chunk of a register of either width.
+    #[inline(always)]
+    pub(super) fn read_bits(&self, operand: Operand, chunk: usize) -> [u64; CHUNK] {
+        let row = self.row(operand.reg);
+        if operand.width == Width::Wide {
+            return self.read(row, chunk);
+        }
+        let narrow = self.read::<u32>(row, chunk);
+        chunk_of(|lane| narrow[lane].into())
     }
 
     /// Sets one lane of a register that is not uniform.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::geometry::{Geometry, unravel};
-use super::lanes::Mask;
+use super::lanes::{CHUNK, MAX_CHUNKS, Mask};
 use super::taint::{Origin, Taint};
 use super::{Clock, Halt, Machine, Outcome, Regions, Registers, control};
 use crate::ir::{Input, Source};
@@ -26,6 +26,11 @@ pub(crate) fn launch(
 ) -> Result<Report, LaunchError> {
     let geometry = Geometry::new(entry, launch)?;
     check_arguments(entry, launch.arguments)?;
+    if geometry.groups.saturating_mul(geometry.everyone.chunks().len() as u64)
+        > launch.limits.launch_steps
+    {
+        return Err(LaunchError::OverBudget(launch.limits.launch_steps));
+    }
     let mut registers = SPARE.take().unwrap_or_default();
     registers.prepare(program.registers, geometry.lanes)?;
     let mut machine = Machine {
@@ -41,7 +46,8 @@ pub(crate) fn launch(
         live: 0,
         waiting: Vec::new(),
         line: None,
-        offsets: bytemuck::zeroed_box(),
+        offsets: [[0; CHUNK]; MAX_CHUNKS],
+        staged: [[0; CHUNK]; MAX_CHUNKS],
         notes: Default::default(),
     };
     machine.preset(launch.arguments);
@@ -100,7 +106,8 @@ impl Machine<'_> {
                     continue;
                 }
                 Source::Input(Input::LocalId(dim)) if group_size[dim] > 1 => {
-                    by_lane(&|lane| unravel(lane as u64, group_size)[dim].into());
+                    let inner: u32 = group_size[..dim].iter().product();
+                    by_lane(&|lane| (lane as u32 / inner % group_size[dim]).into());
                     continue;
                 }
                 Source::Constant(bits) => bits,

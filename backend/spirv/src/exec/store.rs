@@ -1,6 +1,7 @@
 //! Stores to shared memory, each lane's with its race check.
 
-use super::access::{Request, Span, Target};
+use super::access::{Request, Span, Target, has_stride};
+use super::lanes::{CHUNK, lanes_in};
 use super::{Machine, Outcome, vectorised};
 use crate::ir::{Effect, Transfer};
 use crate::memory::little_endian;
@@ -10,7 +11,8 @@ use crate::{Access, Space, Use};
 vectorised! {
     pub(super) fn store(machine: &mut Machine, action: &Action, transfer: Transfer) -> Outcome {
         let (values, bytes) = (&action.args[1..], transfer.bytes as usize);
-        let request = Request { pointer: action.args[0], access: Access::Write, len: bytes * values.len(), alignment: transfer.alignment };
+        let (len, alignment) = (bytes * values.len(), transfer.alignment);
+        let request = Request { pointer: action.args[0], access: Access::Write, len, alignment };
         let Some(span) = machine.locate(request)? else {
             return machine.for_each_buffer(action, |machine| store(machine, action, transfer));
         };
@@ -21,7 +23,8 @@ vectorised! {
                 return Ok(());
             }
         };
-        if machine.regions.all[region].space == Space::Global && matches!(action.effect, Effect::Store(_)) {
+        let is_global = machine.regions.all[region].space == Space::Global;
+        if is_global && matches!(action.effect, Effect::Store(_)) {
             values.iter().try_for_each(|&value| machine.require_defined(value, Use::Output))?;
         }
         match bytes {
@@ -47,22 +50,40 @@ impl Machine<'_> {
         let (order, Some(shadow)) = (self.clock.order(region.space), &mut region.shadow) else {
             return Ok(());
         };
-        for lane in self.active.iter() {
-            let offset = span.offset(&self.offsets, lane);
-            let bytes = offset..offset + N * values.len();
-            let (targets, _) = region.buffer.bytes[bytes.clone()].as_chunks_mut::<N>();
-            let changes_nothing = || {
-                targets
-                    .iter()
-                    .zip(values)
-                    .all(|(old, &new)| little_endian(old) == self.registers.get(new, lane))
-            };
-            if let Err(conflict) = shadow.record(order, Access::Write, bytes, lane, changes_nothing)
-            {
-                return self.report_race(span.tag, Access::Write, lane, conflict);
+        let (len, staged) = (N * values.len(), &mut self.staged[..values.len()]);
+        for chunk in self.active.chunks() {
+            let (offsets, lanes) =
+                (span.chunk(&self.offsets, chunk), self.active.mask.chunk(chunk));
+            for (scalars, &value) in staged.iter_mut().zip(values) {
+                *scalars = self.registers.read_bits(value, chunk);
             }
-            for (target, &value) in targets.iter_mut().zip(values) {
-                target.copy_from_slice(&self.registers.get(value, lane).to_le_bytes()[..N]);
+            let start = offsets[0] as usize;
+            let is_recorded = lanes == !0
+                && has_stride(offsets, len)
+                && shadow.record_run(order, Access::Write, start, len, chunk);
+            if is_recorded && let [scalars] = staged {
+                let (targets, _) = region.buffer.bytes[start..][..N * CHUNK].as_chunks_mut::<N>();
+                targets.iter_mut().zip(scalars).for_each(|(target, scalar)| {
+                    target.copy_from_slice(&scalar.to_le_bytes()[..N])
+                });
+                continue;
+            }
+            for lane in lanes_in(lanes) {
+                let (bytes, id) =
+                    (offsets[lane] as usize..offsets[lane] as usize + len, chunk * CHUNK + lane);
+                let (targets, _) = region.buffer.bytes[bytes.clone()].as_chunks_mut::<N>();
+                let changes_nothing = || {
+                    targets.iter().zip(&*staged).all(|(old, new)| little_endian(old) == new[lane])
+                };
+                if !is_recorded
+                    && let Err(conflict) =
+                        shadow.record(order, Access::Write, bytes, id, changes_nothing)
+                {
+                    return self.report_race(span.tag, Access::Write, id, conflict);
+                }
+                for (target, scalars) in targets.iter_mut().zip(&*staged) {
+                    target.copy_from_slice(&scalars[lane].to_le_bytes()[..N]);
+                }
             }
         }
         Ok(())

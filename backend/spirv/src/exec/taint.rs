@@ -1,4 +1,4 @@
-//! Tracks values that come from uninitialised memory, until they have an effect.
+//! Tracks undefined values, mostly from uninitialised memory, until they have an effect.
 //!
 //! Reading such memory is no fault in itself: compilers copy padding and load ahead of a condition.
 
@@ -24,6 +24,8 @@ pub(super) enum Origin {
     Load { site: u32, offset: u32 },
     /// A shuffle from the absent work-item that is noted for the action and lane.
     Shuffle { site: u32 },
+    /// An integer division by zero.
+    Division,
 }
 
 impl Taint {
@@ -110,6 +112,7 @@ impl Machine<'_> {
         };
         let address = match taint.origin {
             Origin::Variable(address) => address,
+            Origin::Division => return trap(lane, Fault::DivisionByZero { used }),
             Origin::Load { site, offset } => noted(site) + u64::from(offset),
             Origin::Shuffle { site } => {
                 let cause = "that work-item is absent, and the result is used";

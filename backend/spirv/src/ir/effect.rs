@@ -35,6 +35,13 @@ pub(crate) enum Effect {
     Shuffle,
 }
 
+impl Effect {
+    /// Whether its first argument is an address that it reads or writes.
+    pub(crate) fn accesses_memory(self) -> bool {
+        matches!(self, Self::Load(_) | Self::Store(_) | Self::Copy(_) | Self::Atomic(_))
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Transfer {
     /// The size of each scalar: 1, 2, 4 or 8.

@@ -23,6 +23,10 @@ impl ValueTable {
     pub(crate) fn fold(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         let known =
             [0, 1, 2].map(|index| args.get(index).map_or(Some(0), |&arg| self.as_constant(arg)));
+        if let (Op::UDiv(_) | Op::SDiv(_), Some(0)) = (op, known[1]) {
+            // The machine must see this, to report it if the result is used.
+            return None;
+        }
         if let [Some(a), Some(b), Some(c)] = known {
             return Some(self.constant(op.result_width(), op.evaluate([a, b, c])));
         }

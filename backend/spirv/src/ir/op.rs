@@ -184,7 +184,8 @@ operations! {
     }
     fixed_width {
         Either(a: bool, b: bool) = a | b;
-        Advance(pointer: u64, index: u64, stride: u64) = address::advance(pointer, index.wrapping_mul(stride));
+        Advance(pointer: u64, index: u64, stride: u64) =
+            address::advance(pointer, index.wrapping_mul(stride));
         ZeroExtend(a: u32) = u64::from(a);
         SignExtend(a: i32) = i64::from(a);
         Truncate(a: u64) = a as u32;

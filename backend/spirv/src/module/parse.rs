@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass};
+use spirv::{
+    AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Op, StorageClass,
+};
 
 use super::types::{Scalar, Type};
 use super::words::{self, HEADER_WORDS, Id, Instruction};
@@ -26,7 +28,10 @@ impl Module {
             at = instruction.end();
             match instruction.op {
                 Op::EntryPoint => entries.push(instruction),
-                Op::ExecutionMode => modes.push(instruction),
+                Op::ExecutionMode | Op::ExecutionModeId => {
+                    check_mode(instruction)?;
+                    modes.push(instruction);
+                }
                 Op::MemoryModel => {
                     check_memory_model(instruction)?;
                     has_memory_model = true;
@@ -159,6 +164,21 @@ impl Module {
             }
             None => Err(ModuleError::invalid(format!("the array length %{id} is not a constant"))),
         }
+    }
+}
+
+/// Refuses the execution modes that change a kernel's meaning in ways that the engine ignores.
+fn check_mode(instruction: Instruction) -> Result<()> {
+    match ExecutionMode::from_u32(instruction.word(1)?) {
+        Some(
+            mode @ (ExecutionMode::LocalSizeId
+            | ExecutionMode::Initializer
+            | ExecutionMode::DenormFlushToZero
+            | ExecutionMode::RoundingModeRTZ
+            | ExecutionMode::RoundingModeRTPINTEL
+            | ExecutionMode::RoundingModeRTNINTEL),
+        ) => Err(ModuleError::unsupported(format!("the execution mode {mode:?}"))),
+        _ => Ok(()),
     }
 }
 

@@ -98,7 +98,7 @@ impl Module {
             Shape::Vector(..) | Shape::Struct(_) => (ParameterKind::Composite, ty.size),
             _ => {
                 return Err(ModuleError::unsupported(
-                    "kernel parameters other than numbers, structs and pointers to global, constant or local memory",
+                    "kernel parameters other than numbers, structs and buffers",
                 ));
             }
         };

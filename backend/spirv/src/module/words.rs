@@ -8,6 +8,7 @@ use crate::error::{ModuleError, Result};
 pub(crate) type Id = u32;
 
 pub(crate) const HEADER_WORDS: usize = 5;
+const MAX_MINOR_VERSION: u8 = 6;
 const MAX_BYTES: usize = 64 << 20;
 
 /// Checks the header and returns the module's words in the host's byte order.
@@ -21,6 +22,10 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<u32>> {
     };
     if !rest.is_empty() || quads.len() < HEADER_WORDS {
         return Err(ModuleError::invalid(format!("it is cut off after {} bytes", bytes.len())));
+    }
+    let [_, major, minor, _] = read(quads[1]).to_be_bytes();
+    if major != 1 || minor > MAX_MINOR_VERSION {
+        return Err(ModuleError::unsupported(format!("SPIR-V {major}.{minor}")));
     }
     Ok(quads.iter().map(|&quad| read(quad)).collect())
 }

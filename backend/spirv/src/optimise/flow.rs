@@ -37,10 +37,18 @@ pub(super) fn remove_trivial_params(function: &mut Function) {
 
 /// Skips empty blocks, and joins each block to a successor that has no other way in.
 pub(super) fn shorten_paths(function: &mut Function) {
+    // Skipping a loop's header could merge it with an inner loop, and split work-items that
+    // should meet at the inner one's end.
+    let is_header: Vec<bool> = (function.incoming().iter().enumerate())
+        .map(|(block, edges)| edges.iter().any(|&(source, _)| source >= block))
+        .collect();
     for block in (0..function.blocks.len()).rev() {
         for position in 0..function[block].exit.edges().len() {
-            let next = &function[function[block].exit.edges()[position].target];
-            if let (Exit::Jump(onward), [], []) = (&next.exit, &*next.params, &*next.insts) {
+            let target = function[block].exit.edges()[position].target;
+            let next = &function[target];
+            if let (Exit::Jump(onward), [], []) = (&next.exit, &*next.params, &*next.insts)
+                && !is_header[target]
+            {
                 function[block].exit.edges_mut()[position] = onward.clone();
             }
         }

@@ -7,7 +7,7 @@ mod promote;
 mod simplify;
 
 use crate::error::Result;
-use crate::ir::Function;
+use crate::ir::{Function, Value};
 
 /// Each round can free the variables that the last one's variables pointed to.
 const MAX_ROUNDS: usize = 8;
@@ -48,7 +48,7 @@ fn resolve_uses(function: &mut Function) {
 }
 
 /// Keeps the parameters that `keep` accepts, with their arguments.
-fn retain_params(function: &mut Function, keep: impl Fn(&Function, crate::ir::Value) -> bool) {
+fn retain_params(function: &mut Function, keep: impl Fn(&Function, Value) -> bool) {
     let kept: Vec<Vec<bool>> = (function.blocks.iter())
         .map(|block| block.params.iter().map(|&param| keep(function, param)).collect())
         .collect();

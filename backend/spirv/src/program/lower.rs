@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::layout::lay_out;
 use super::{Action, Block, Computation, Edge, Exit, Move, Operand, Program, Reg, Step, Writes};
 use crate::error::{ModuleError, Result};
-use crate::ir::{self, BlockId, Effect, Function, Inst, Kind, Source, Storage, Value, Width};
+use crate::ir::{self, BlockId, Effect, Function, Inst, Kind, Op, Source, Storage, Value, Width};
 
 pub(crate) fn lower(mut function: Function) -> Result<Program> {
     let nests = lay_out(&mut function)?;
@@ -146,6 +146,14 @@ impl Lowering<'_> {
                 converged.push(scope);
             }
             steps.push(self.step(inst)?);
+            if let (Kind::Op(Op::UDiv(_) | Op::SDiv(_)), &[_, divisor]) = (&inst.kind, &*inst.args)
+                && self.function.values.as_constant(divisor).is_none_or(|divisor| divisor == 0)
+            {
+                steps.push(Step::CheckDivisor {
+                    divisor: self.operand(divisor)?,
+                    quotient: self.operand(inst.results[0])?,
+                });
+            }
             for value in inst.args.iter().chain(&inst.results) {
                 if self.last_use[value.index()].take_if(|last| *last == position).is_some() {
                     self.free.extend(self.registers[value.index()]);
@@ -161,7 +169,8 @@ impl Lowering<'_> {
             ir::Exit::Return => Exit::Return,
             ir::Exit::Unreachable => Exit::Unreachable,
         };
-        Ok(Block { steps, exit, exit_line: block.exit_line })
+        let cost = 1 + steps.iter().map(Step::cost).sum::<u64>();
+        Ok(Block { steps, cost, exit, exit_line: block.exit_line })
     }
 
     fn step(&mut self, inst: &Inst) -> Result<Step> {
@@ -174,6 +183,9 @@ impl Lowering<'_> {
             Kind::Effect(effect) => {
                 if let Effect::Forget(object) = effect {
                     self.place(object)?;
+                }
+                if effect.accesses_memory() && args[0].width != Width::Wide {
+                    return Err(ModuleError::invalid("an access goes through what is no pointer"));
                 }
                 self.sites += 1;
                 Ok(Step::Effect(Box::new(Action {

@@ -36,6 +36,8 @@ pub(crate) struct Program {
 #[derive(Debug)]
 pub(crate) struct Block {
     pub(crate) steps: Vec<Step>,
+    /// What one chunk's pass through the block counts against [`Limits`](crate::Limits).
+    pub(crate) cost: u64,
     pub(crate) exit: Exit,
     pub(crate) exit_line: Line,
 }
@@ -43,7 +45,27 @@ pub(crate) struct Block {
 #[derive(Debug)]
 pub(crate) enum Step {
     Op(Computation),
+    /// Follows each division by what may be zero.
+    CheckDivisor {
+        divisor: Operand,
+        quotient: Operand,
+    },
     Effect(Box<Action>),
+}
+
+impl Step {
+    /// Roughly its time for one chunk, in units of a vectorised operation's. With it, an endless
+    /// loop takes about as long to time out whatever is in it.
+    fn cost(&self) -> u64 {
+        let Self::Effect(action) = self else { return 1 };
+        match action.effect {
+            Effect::Atomic(_) => 256,
+            Effect::Call(_) => 64,
+            Effect::Reduce(..) | Effect::Shuffle | Effect::BlockStart(_) => 16,
+            Effect::Load(_) | Effect::Store(_) | Effect::Copy(_) => 8,
+            _ => 1,
+        }
+    }
 }
 
 /// A pure operation with its registers.

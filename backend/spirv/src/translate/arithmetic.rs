@@ -165,7 +165,7 @@ impl<'m> Translator<'m> {
         })
     }
 
-    pub(super) fn dot(&mut self, bits: u32, a: &[Value], b: &[Value]) -> Value {
+    fn dot(&mut self, bits: u32, a: &[Value], b: &[Value]) -> Value {
         a.iter()
             .zip(b)
             .fold(self.float(bits, -0.0), |sum, (&a, &b)| self.floating(Op::Fma, bits, [a, b, sum]))

@@ -99,7 +99,15 @@ impl<'m> Translator<'m> {
             self.scalar(instruction.word(2)?)?
         };
         self.effect(Effect::Converge(scope, "barrier"), &[], &[]);
-        self.effect(Effect::Barrier(scope), &[semantics], &[]);
+        let memory_scope = self.scalar(instruction.word(1)?)?;
+        let is_narrow = instruction.op == Spv::ControlBarrier
+            && self.function.values.as_constant(memory_scope)
+                == Some(spirv::Scope::Subgroup as u64);
+        self.effect(
+            Effect::Barrier(if is_narrow { Scope::SubGroup } else { scope }),
+            &[semantics],
+            &[],
+        );
         Ok(())
     }
 

@@ -40,9 +40,7 @@ impl<'m> Translator<'m> {
                 argument
             });
         }
-        let line = self.line;
         let returned = self.nested(|translator| translator.inline(callee, arguments))?;
-        self.line = line;
         returned.map_or_else(|| self.zeros(ty), Ok).map(Some)
     }
 
@@ -56,14 +54,21 @@ impl<'m> Translator<'m> {
             let name = self.module.name(function).unwrap_or_else(|| format!("%{function}"));
             ModuleError::unsupported(format!("the imported function `{name}`"))
         })?;
-        for (parameter, argument) in self.module.parameters(function)?.iter().zip(arguments) {
+        let parameters = self.module.parameters(function)?;
+        if parameters.len() != arguments.len() {
+            return Err(ModuleError::invalid("a call has too few arguments"));
+        }
+        for (parameter, argument) in parameters.iter().zip(arguments) {
             self.bind(parameter.word(1)?, argument)?;
         }
         let mut frame = Frame { queue: vec![(entry, self.block)], ..Frame::default() };
+        let call_line = self.line;
         while let Some((label, block)) = frame.queue.pop() {
-            self.block = block;
+            // An `OpLine` ends with its block.
+            (self.block, self.line) = (block, call_line);
             self.block_body(&mut frame, label)?;
         }
+        self.line = call_line;
         self.join(frame.returns)
     }
 

@@ -24,7 +24,7 @@ use crate::module::types::Type;
 use crate::module::words::{Id, Instruction};
 use crate::{EntryPoint, Module};
 
-const MAX_WORK: usize = 1 << 22;
+const MAX_WORK: usize = 1 << 21;
 const MAX_BLOCKS: usize = 1 << 15;
 const MAX_DEPTH: usize = 64;
 

@@ -7,8 +7,6 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use crate::support::{launch, upload};
 use crate::{coverage, faults, interface};
 
-const MUTANTS: u64 = 1500;
-
 /// Compiles and runs some of a module's kernels.
 fn exercise(bytes: &[u8], choice: usize) -> Result<(), ModuleError> {
     let module = Module::parse(bytes)?;
@@ -51,8 +49,18 @@ fn mutate(words: &mut [u32], random: &mut impl Rng) {
 
 #[test]
 fn mutants_never_panic() {
+    try_mutants(0..3000);
+}
+
+#[test]
+#[ignore = "needs a quarter of a minute"]
+fn many_more_mutants_never_panic() {
+    try_mutants(3000..60_000);
+}
+
+fn try_mutants(seeds: std::ops::Range<u64>) {
     let (mut refused, mut ran) = (0, 0);
-    for seed in 0..MUTANTS {
+    for seed in seeds {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let original = [coverage::MODULE, faults::MODULE, interface::MODULE][seed as usize % 3];
         let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(original);
@@ -62,7 +70,7 @@ fn mutants_never_panic() {
             Err(_) => refused += 1,
         }
     }
-    assert!(refused > MUTANTS / 10 && ran > MUTANTS / 10, "{refused} refused, {ran} ran");
+    assert!(refused > ran / 10 && ran > refused / 10, "{refused} refused, {ran} ran");
 }
 
 #[test]

@@ -34,6 +34,9 @@ const FAULTS: &[(&str, u32, &str)] = &[
     ("wrong_fence", 0, "data race: read at offset 4 of argument 1 `in` (256 bytes of global memory) is not ordered with a write by work-item [1, 0, 0] of group [0, 0, 0]"),
     ("barrier_across_groups", 32, "data race: write at offset 128 of argument 1 `in` (256 bytes of global memory) is not ordered with a read by work-item [0, 0, 0] of group [0, 0, 0]"),
     ("sub_group_barrier_too_weak", 0, "data race: read at offset 64 of `tile` (128 bytes of local memory) is not ordered with a write by work-item [16, 0, 0] of group [0, 0, 0]"),
+    ("fence_scope_too_narrow", 0, "data race: read at offset 64 of argument 1 `in` (256 bytes of global memory) is not ordered with a write by work-item [16, 0, 0] of group [0, 0, 0]"),
+    ("overlapping_groups", 32, "data race: write at offset 64 of argument 0 `out` (256 bytes of global memory) is not ordered with a write by work-item [16, 0, 0] of group [0, 0, 0]"),
+    ("shift_in_place", 16, "data race: write at offset 64 of argument 1 `in` (256 bytes of global memory) is not ordered with a read by work-item [0, 0, 0] of group [0, 0, 0]"),
     ("two_writers", 32, "data race: write at offset 0 of argument 0 `out` (256 bytes of global memory) is not ordered with a write by work-item [31, 0, 0] of group [0, 0, 0]"),
     ("overlapping_bytes", 0, "data race: write at offset 7 of argument 0 `out` (256 bytes of global memory) is not ordered with a write by work-item [1, 0, 0] of group [0, 0, 0]"),
     ("plain_increment", 0, "data race: write at offset 0 of argument 1 `in` (256 bytes of global memory) is not ordered with a read by work-item [31, 0, 0] of group [0, 0, 0]"),
@@ -46,6 +49,8 @@ const FAULTS: &[(&str, u32, &str)] = &[
     ("broadcast_from_nobody", 0, "sub-group broadcast with the invalid index 16: there is no such work-item"),
     ("broadcast_index_varies", 1, "sub-group broadcast with the invalid index 1: it differs between work-items"),
     ("shuffle_from_absent_lane", 7, "sub-group shuffle with the invalid index 8: that work-item is absent, and the result is used"),
+    ("division_by_zero", 0, "the result of an integer division by zero is stored to global memory"),
+    ("atomic_on_private", 0, "atomic operation at offset 0 of `mine` (4 bytes of private memory)"),
     ("endless_loop", 0, "time-out, probably an endless loop: the work-group ran for more than 100000 steps"),
     ("unreachable", 63, "reached code that the compiler took to be unreachable"),
 ];

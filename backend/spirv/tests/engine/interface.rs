@@ -139,6 +139,20 @@ fn the_report_has_the_bytes_touched() {
 }
 
 #[test]
+fn writes_gigabytes_apart_cost_only_what_they_touch() {
+    let mut memory = Memory::default();
+    let out = memory.allocate((1 << 32) + 1).unwrap();
+    let arguments = [Argument::Pointer(out)];
+    let three = Launch { group_size: [3, 1, 1], group_count: [1; 3], ..launch(&arguments) };
+    let report = kernel("far_apart").launch(&mut memory, &three).unwrap();
+    assert_eq!(
+        report.footprints[0].written,
+        [0u64, 1 << 31, 1 << 32].map(|start| start..start + 1)
+    );
+    assert_eq!(memory.read(out + (1 << 32), 1).unwrap(), [2]);
+}
+
+#[test]
 fn kernels_keep_to_the_declared_window_of_a_live_allocation() {
     let mut memory = Memory::default();
     let (out, input) = (memory.allocate(4096).unwrap(), upload(&mut memory, &[7; 67]));

@@ -153,6 +153,23 @@ KERNEL(sub_group_barrier_too_weak) {
     out[ID] = tile[LOCAL_ID ^ (bug ? 16 : 8)]; // fault
 }
 
+KERNEL(fence_scope_too_narrow) {
+    in[ID] = 7;
+    if (bug) work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_sub_group);
+    else work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_work_group);
+    out[ID] = in[ID ^ 16]; // fault
+}
+
+// Whole sub-groups access adjacent words here, as they do in most kernels.
+KERNEL(overlapping_groups) {
+    out[ID - 16 * bug * get_group_id(0)] = ID; // fault
+}
+
+KERNEL(shift_in_place) {
+    const int next = in[(ID + 16 * bug) % 64];
+    in[ID] = next + 1; // fault
+}
+
 // Writing the same value is harmless.
 KERNEL(two_writers) {
     out[0] = bug ? (int)get_group_id(0) : 5; // fault
@@ -214,6 +231,17 @@ KERNEL(shuffle_from_absent_lane) {
     if (LANE >= 8) return;
     const int next = intel_sub_group_shuffle(ID, LANE + 1);
     if (LANE < 7 + bug) out[ID] = next; // fault
+}
+
+KERNEL(division_by_zero) {
+    const int quotient = 100 / in[ID];
+    if (ID > 0 || bug) out[ID] = quotient; // fault
+}
+
+KERNEL(atomic_on_private) {
+    int mine = 0;
+    atomic_int *counter = bug ? (atomic_int *)&mine : (atomic_int *)in;
+    out[ID] = atomic_fetch_add(counter, 1); // fault
 }
 
 KERNEL(endless_loop) {

@@ -24,4 +24,6 @@ kernel void every_other(global int *out, global const int *in) {
     out[2 * get_global_id(0)] = in[3 + get_global_id(0)];
 }
 
+kernel void far_apart(global uchar *out) { out[get_global_id(0) << 31] = get_global_id(0); }
+
 kernel void prints(void) { printf("%d\n", 1); }

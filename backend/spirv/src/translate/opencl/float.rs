@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use spirv::OpenclStd100Op as Cl;
 
 use crate::error::Result;
-use crate::ir::{Op, Value, Values};
+use crate::ir::{Op, Routine, Value, Values};
 use crate::module::types::Type;
 use crate::module::words::Id;
 use crate::translate::Translator;
@@ -72,7 +72,7 @@ impl Translator<'_> {
             }),
             Cl::normalize | Cl::fast_normalize => self.geometric(ids, |t, [x]| {
                 // A zero vector stays as it is.
-                let length = [t.length(&x), t.float(64, f64::MIN_POSITIVE)];
+                let length = [t.length(&x), t.float(64, f64::from_bits(1))];
                 let length = t.plain(Op::UMax, 64, length);
                 x.into_iter().map(|x| t.plain(Op::FDiv, 64, [x, length])).collect()
             }),
@@ -123,8 +123,9 @@ impl Translator<'_> {
     }
 
     fn length(&mut self, x: &[Value]) -> Value {
-        let square = self.dot(64, x, x);
-        self.plain(Op::Sqrt, 64, [square])
+        // Squares of doubles could overflow.
+        let hypot = Routine::Binary(libm::hypot);
+        x.iter().fold(self.float(64, 0.0), |length, &x| self.routine(hypot, &[length, x], 64))
     }
 
     fn cross(&mut self, x: &[Value], y: &[Value]) -> Values {

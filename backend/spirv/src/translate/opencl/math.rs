@@ -75,7 +75,7 @@ impl Translator<'_> {
         self.convert_number(result, Number::Float(64), Number::Signed(32), None, true)
     }
 
-    /// A function that returns one result, and stores another through the pointer after its operands.
+    /// Returns one result, and stores another through the pointer after its operands.
     fn two_results<const N: usize>(
         &mut self,
         ids: &[Id],
