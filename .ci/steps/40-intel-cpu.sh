@@ -13,6 +13,6 @@ if [ ! -d "$runtime" ]; then
 fi
 export OPCONFORM_OPENCL=$runtime/lib/libintelocl.so
 
-cargo test -q --locked -p opconform-emulator --test host -- --ignored
-cargo build -q --locked
+cargo test -q --locked --workspace --test host -- --ignored
+cargo build -q --locked --workspace
 XDG_CACHE_HOME=$runtime/cache target/debug/opconform -b intel-cpu --suite "${SUITE:-quick}"

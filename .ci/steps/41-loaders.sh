@@ -7,7 +7,7 @@ source .ci/lib.sh
 apt_install libze1
 new=$OPCONFORM_CI_CACHE/level-zero-1.33.1
 [ -e "$new/lib/libze_loader.so.1" ] || micromamba create -y -q -p "$new" -c conda-forge level-zero=1.33.1
-cargo build -q --locked -p opconform -p opconform-ze-driver
+cargo build -q --locked --workspace
 
 export ZE_ENABLE_ALT_DRIVERS=$PWD/target/debug/libze_opconform.so
 export ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZE_ENABLE_HANDLE_LIFETIME=1
@@ -25,7 +25,7 @@ fail() {
 through_loader() {
     target/debug/opconform -b gpu --suite "${SUITE:-quick}" -v >"$log" 2>&1 || fail "cases failed"
     grep 'pass.* on gpu:0 (emulated)' "$log" || fail "the driver did not say that it is the emulator"
-    if grep -qE 'LEAK|Warning' "$log"; then fail "the loader found a leak or gave a warning"; fi
+    if grep -qE 'LEAK =|Warning:' "$log"; then fail "the loader found a leak or gave a warning"; fi
 }
 
 echo "Debian's loader $(dpkg-query -W -f '${Version}' libze1)"

@@ -5,7 +5,7 @@ set -euo pipefail
 source .ci/lib.sh
 
 apt_install patchelf spirv-tools
-cargo build -q --locked
+cargo build -q --locked --workspace
 results=$(mktemp)
 trap 'rm -f "$results"' EXIT
 
