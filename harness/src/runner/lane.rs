@@ -22,7 +22,7 @@ pub type Errand = Box<dyn FnOnce(&mut dyn Backend) + Send>;
 /// How a lane reaches the backend.
 pub enum Access<'a> {
     /// It is the only lane, and runs on the backend's thread.
-    Direct(&'a mut dyn Backend),
+    Direct(&'a mut (dyn Backend + 'static)),
     /// It queues errands for that thread.
     Shared(Sender<Errand>),
 }
@@ -35,11 +35,7 @@ pub struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new<'b: 'a>(greeting: &'a Greeting, access: Access<'b>) -> Self {
-        let access = match access {
-            Access::Direct(backend) => Access::Direct(backend),
-            Access::Shared(errands) => Access::Shared(errands),
-        };
+    pub fn new(greeting: &'a Greeting, access: Access<'a>) -> Self {
         Self { greeting, access, ticket: Ticket(0) }
     }
 
