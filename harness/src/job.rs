@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use opconform_backend::{Call, Program};
-use opconform_oracle::{Case, Invalid};
+use opconform_oracle::{Case, Invalid, Work};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -34,7 +34,10 @@ impl Entry {
     pub fn new(case: &Case) -> Result<Self, Invalid> {
         let program = case.lower()?;
         let slots: u64 = program.transfers().map(|transfer| transfer.range.len() as u64).sum();
-        let work = program.calls().map(|call| work(&program, call));
+        let work = program
+            .calls()
+            .map(|call| touches(&program, call))
+            .chain(Work::of_calls(case, &program).map(|work| work.products));
         // The reference holds operands and results as f64, and a bound beside each result.
         let decoded = program.calls().map(|call| {
             let srcs = call.srcs.iter().flatten().map(|&src| program[src].view.elements() as u64);
@@ -58,18 +61,10 @@ impl Entry {
     }
 }
 
-/// Every element is touched a few times, and each result of a product sums along a whole row.
-fn work(program: &Program, call: &Call) -> u64 {
-    let view = |operand: usize| Some(program[(*call.srcs.get(operand)?)?].view);
-    let depth = match call.op {
-        "MUL_MAT" | "MUL_MAT_ID" => view(0).map(|weights| weights.ne[0]),
-        "OUT_PROD" => view(0).map(|a| a.ne[1]),
-        "FLASH_ATTN_EXT" => view(1).map(|keys| 2 * keys.ne[1]),
-        _ => None,
-    };
-    let read: usize = call.srcs.iter().flatten().map(|&src| program[src].view.elements()).sum();
-    let written = program[call.dst].view.elements() as u64;
-    written.saturating_mul(4 + depth.unwrap_or(0) as u64).saturating_add(4 * read as u64)
+/// Every element is touched a few times.
+fn touches(program: &Program, call: &Call) -> u64 {
+    let tensors = call.srcs.iter().flatten().chain([&call.dst]);
+    tensors.map(|&tensor| 4 * program[tensor].view.elements() as u64).sum()
 }
 
 /// Something to do with a case.

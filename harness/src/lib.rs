@@ -12,6 +12,7 @@ mod error;
 mod export;
 mod findings;
 mod job;
+mod perf;
 mod precision;
 mod record;
 pub mod runner;

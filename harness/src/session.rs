@@ -3,7 +3,7 @@
 use std::{
     collections::HashSet,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use opconform_results::{
@@ -16,10 +16,11 @@ use crate::{
     console::{self, Summary},
     error::Error,
     findings::Failures,
+    job::Entry,
     record::ResultFile,
     runner::Greeting,
     select::Plan,
-    task::Action,
+    task::Report,
     workers::Workers,
 };
 
@@ -65,6 +66,16 @@ pub struct OutputArgs {
     #[arg(long, value_name = "RUNS", default_value_t = 300)]
     shrink: usize,
 }
+
+impl OutputArgs {
+    /// The file that `--results` names.
+    pub fn results(&self) -> Option<&Path> {
+        self.results.as_deref()
+    }
+}
+
+/// Takes the report on a case.
+pub type Receive<'a> = &'a mut dyn FnMut(Report) -> Result<(), Error>;
 
 /// A run that has its header.
 pub struct Session {
@@ -130,18 +141,18 @@ impl Session {
         Ok(())
     }
 
-    /// Does `action` with each case of `plan` that has no result yet.
+    /// Gives `perform` the cases of `plan` that have no result yet, and takes its reports.
     pub fn run(
         &mut self,
-        workers: &mut Workers,
-        action: &Action,
         plan: &mut Plan,
+        perform: impl FnOnce(&mut dyn Iterator<Item = Entry>, Receive<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let bar = console::progress("running", plan.cases).with_position(self.resumed.len() as u64);
         let resumed = std::mem::take(&mut self.resumed);
         itertools::process_results(plan.entries()?, |entries| {
-            let entries = entries.filter(|entry| !resumed.contains(&xxh3_128(entry.id.as_bytes())));
-            workers.run(action, entries, |_, report| {
+            let mut entries =
+                entries.filter(|entry| !resumed.contains(&xxh3_128(entry.id.as_bytes())));
+            perform(&mut entries, &mut |report| {
                 let failed = report.result.outcome().is_failure();
                 self.summary.add_waits(report.waits);
                 self.add(report.result)?;
@@ -171,6 +182,9 @@ impl Session {
         self.run.findings = groups.iter().map(|group| group.finding(workers)).collect();
 
         let ended = self.end(|mut out, session| {
+            if session.run.header.mode == Mode::Perf {
+                console::speeds(&mut out, &session.run.cases)?;
+            }
             session.summary.write(&mut out, is_support)?;
             console::findings(&mut out, &groups, &session.run.findings)
         });

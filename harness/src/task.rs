@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     export::npy,
+    perf::samples::{self, Samples},
     runner::{self, Ending, Fate, Loss, Phase},
 };
 
@@ -29,6 +30,8 @@ pub enum Action {
     Probe,
     /// Probe it, and write its tensors into this folder.
     Dump(PathBuf),
+    /// Fill it and time it, without judging.
+    Time,
 }
 
 /// A request to a worker.
@@ -49,6 +52,8 @@ pub struct Report {
     pub waits: BTreeMap<String, bool>,
     /// Why the files that the task asked for could not be written.
     pub trouble: Option<String>,
+    /// What [`Action::Time`] measured, if the case ran.
+    pub samples: Option<Samples>,
     /// Whether the backend wrote astray in the worker's own memory, where it may have hit the heap.
     #[serde(skip)]
     tainted: bool,
@@ -82,6 +87,7 @@ impl Task {
             }
             Action::Check => Report::judged(id, op, check(&case, backend)?),
             Action::Probe => Report::judged(id, op, probe(&case, backend)?),
+            Action::Time => time(id, &case, backend)?,
             Action::Dump(folder) => {
                 let outcome = probe(&case, backend)?;
                 let ran = match &outcome.verdict {
@@ -116,6 +122,17 @@ fn check(case: &Case, backend: &mut dyn Backend) -> Result<Outcome, Invalid> {
         outcome.verdict = Verdict::Flaky(failure.clone());
     }
     Ok(outcome)
+}
+
+fn time(id: &str, case: &Case, backend: &mut dyn Backend) -> Result<Report, Invalid> {
+    let (program, op) = (case.lower()?, case.label.as_str());
+    Ok(match SLOTS.with_borrow_mut(|slots| samples::take(case, &program, backend, slots)) {
+        Ok((Execution { counters, .. }, samples)) => {
+            let result = CaseResult { counters, ..CaseResult::claimed(id, op) };
+            Report { samples: Some(samples), ..result.into() }
+        }
+        Err(error) => verdict_line(id, op, error.into()).into(),
+    })
 }
 
 /// For a driver that accepts kernels and runs none. What it reads back means nothing.
@@ -164,7 +181,7 @@ const HANG: &str = "hang";
 
 impl From<CaseResult> for Report {
     fn from(result: CaseResult) -> Self {
-        Self { result, waits: BTreeMap::new(), trouble: None, tainted: false }
+        Self { result, waits: BTreeMap::new(), trouble: None, samples: None, tainted: false }
     }
 }
 

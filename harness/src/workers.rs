@@ -46,6 +46,9 @@ pub struct WorkerArgs {
     /// Pass on what the backend prints
     #[arg(short, long)]
     verbose: bool,
+
+    #[arg(skip)]
+    is_timed: bool,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -58,6 +61,14 @@ fn cores() -> usize {
 }
 
 impl WorkerArgs {
+    /// Makes these the options of a run that times kernels, each of which has the device to itself.
+    pub fn prepare_for_timing(&mut self) {
+        if self.jobs.replace(1).is_some_and(|jobs| jobs > 1) {
+            crate::console::note("perf runs one case at a time, whatever -j says");
+        }
+        self.is_timed = true;
+    }
+
     /// The number of cases in progress at once.
     pub fn jobs(&self) -> usize {
         self.jobs.map_or_else(|| cores().min(MOST_JOBS as usize), usize::from)
@@ -80,14 +91,11 @@ impl WorkerArgs {
         ];
         arguments
             .extend(sizes.iter().filter_map(|&(flag, n)| Some(format!("{flag}={}", n?).into())));
+        let mut environment = opconform_ggml::environment(self.is_timed.then(|| self.threads()));
+        environment.retain(|(name, _)| env::var_os(name).is_none());
         let command = Box::new(move || {
             let mut command = Command::new(&program);
-            command.arg("worker").args(&arguments).envs(
-                opconform_ggml::ENVIRONMENT
-                    .iter()
-                    .copied()
-                    .filter(|(name, _)| std::env::var_os(name).is_none()),
-            );
+            command.arg("worker").args(&arguments).envs(environment.clone());
             command
         });
         Ok(Settings { command, jobs: self.jobs(), echo: self.verbose, interrupt: interrupt_flag() })

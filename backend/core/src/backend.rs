@@ -68,8 +68,17 @@ pub struct Execution {
     pub counters: BTreeMap<String, u64>,
     /// For each place that issues a barrier or a wait, whether it ordered anything.
     pub waits: BTreeMap<String, bool>,
-    /// The time spent in the calls, transfers excluded. `None` on an emulated device.
-    pub compute_time: Option<Duration>,
+    /// The time of each graph, transfers excluded. Empty on an emulated device.
+    pub times: Vec<GraphTime>,
+}
+
+/// The time that a run of adjacent calls took.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GraphTime {
+    /// On the device.
+    pub device: Duration,
+    /// On the host, to hand the calls over. `None` where the host also computes them.
+    pub host: Option<Duration>,
 }
 
 /// Why a program that was claimed did not run to its end.

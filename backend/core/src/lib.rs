@@ -12,7 +12,9 @@ mod suggest;
 mod view;
 pub mod yaml;
 
-pub use backend::{Backend, Device, Evidence, Execution, Finding, RunError, Unsupported};
+pub use backend::{
+    Backend, Device, Evidence, Execution, Finding, GraphTime, RunError, Unsupported,
+};
 pub use dtype::DType;
 pub use params::{Params, Value};
 pub use precision::{Activations, Format, Maths, Precision, Profile};

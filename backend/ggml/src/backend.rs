@@ -138,7 +138,7 @@ impl Backend for Ggml {
         let mut instance = Instance::new(&self.session, &plan, self.choose_repacking(&plan)?)?;
         let schedule = Schedule::new(&plan, &instance)?;
         instance.place(&schedule)?;
-        let time = instance.perform(&schedule.steps, slots)?;
-        Ok(Execution { compute_time: Some(time), ..Execution::default() })
+        let times = instance.perform(&schedule.steps, slots)?;
+        Ok(Execution { times, ..Execution::default() })
     }
 }

@@ -8,10 +8,9 @@ use std::{
     io::{self, Write},
     slice,
     sync::atomic::{AtomicU64, Ordering},
-    time::{Duration, Instant},
 };
 
-use opconform_backend::{DType, HostMemory, RunError, Unsupported, Usage};
+use opconform_backend::{DType, GraphTime, HostMemory, RunError, Unsupported, Usage};
 
 use crate::{
     OpenError,
@@ -126,10 +125,14 @@ impl<'a> Instance<'a> {
         Ok(())
     }
 
-    /// Carries out `actions`, and returns the time that the graphs took.
-    pub fn perform(&self, actions: &[Action], slots: &mut [Vec<u8>]) -> Result<Duration, RunError> {
+    /// Carries out `actions`, and returns the time that each graph took.
+    pub fn perform(
+        &self,
+        actions: &[Action],
+        slots: &mut [Vec<u8>],
+    ) -> Result<Vec<GraphTime>, RunError> {
         let api = &self.session.device.api;
-        let mut time = Duration::ZERO;
+        let mut times = Vec::new();
         for action in actions {
             match *action {
                 Action::Place { node, chunk, offset } => {
@@ -155,13 +158,13 @@ impl<'a> Instance<'a> {
                 Action::ReadBack { slot, memory, ref pieces } => {
                     self.read_back(pieces, memory, &mut slots[slot])?;
                 }
-                Action::Compute(nodes) => time += self.compute(nodes)?,
+                Action::Compute(nodes) => times.push(self.compute(nodes)?),
             }
         }
-        Ok(time)
+        Ok(times)
     }
 
-    fn compute(&self, nodes: &[Node]) -> Result<Duration, RunError> {
+    fn compute(&self, nodes: &[Node]) -> Result<GraphTime, RunError> {
         // CUDA replays a captured graph when the nodes look the same as last time, and it does not
         // compare their operands' types. A new name makes every graph a new one.
         static GRAPHS: AtomicU64 = AtomicU64::new(0);
@@ -175,9 +178,7 @@ impl<'a> Instance<'a> {
                 (ggml.set_name)(self.tensors[node.0], name.as_ptr());
                 (ggml.build_forward_expand)(graph, self.tensors[node.0]);
             }
-            let start = Instant::now();
-            self.session.stream.compute(graph).map_err(RunError::Failed)?;
-            Ok(start.elapsed())
+            self.session.stream.compute(graph).map_err(RunError::Failed)
         }
     }
 

@@ -24,10 +24,15 @@ pub use backend::{Ggml, devices, open};
 pub use emit::Expectation;
 pub use error::OpenError;
 
-/// Defaults for the environment of a process that opens a build.
-pub const ENVIRONMENT: &[(&str, &str)] = &[
+/// Defaults for the environment of a process that opens a build. One that times kernels gives the
+/// number of threads to time them with.
+pub fn environment(timed_threads: Option<usize>) -> Vec<(&'static str, String)> {
+    let threading = match timed_threads {
+        // `open` asks OpenMP for two threads at least.
+        Some(threads) => ("OMP_THREAD_LIMIT", threads.to_string()),
+        // OpenMP's threads would spin between graphs, on the cores that the reference needs.
+        None => ("OMP_WAIT_POLICY", "passive".to_owned()),
+    };
     // Otherwise an uncaught C++ exception makes ggml start a debugger.
-    ("GGML_NO_BACKTRACE", "1"),
-    // OpenMP's threads would spin between graphs, on the cores that the reference needs.
-    ("OMP_WAIT_POLICY", "passive"),
-];
+    vec![("GGML_NO_BACKTRACE", "1".to_owned()), threading]
+}

@@ -106,17 +106,17 @@ impl Backend for LevelZero {
         let mut counters = self.context.calls.take_counts();
         counters.extend(self.session.take_figures());
         let report = self.context.inspector.map(|it| it.take_report()).unwrap_or_default();
-        let compute_time = match (report.stop, result) {
+        let times = match (report.stop, result) {
             (Some(Stop::TooLarge(rule)), _) if report.findings.is_empty() => {
                 return Err(Unsupported(rule).into());
             }
             (Some(Stop::Endless(detail)), _) => return Err(RunError::Timeout(detail)),
-            (_, Ok(time)) => time,
+            (_, Ok(times)) => times,
             // The driver's findings say more than its result code.
             (_, Err(Failure::Call(call) | Failure::Wait(call)))
                 if !report.findings.is_empty() && !is_device_loss(call) =>
             {
-                None
+                Vec::new()
             }
             (_, Err(failure)) => return Err(self.give_up(failure, program)),
         };
@@ -126,7 +126,7 @@ impl Backend for LevelZero {
             kernels: kernel_names(&launches),
             counters,
             waits: report.waits,
-            compute_time,
+            times,
         })
     }
 }

@@ -2,10 +2,14 @@
 
 #![expect(unsafe_code, reason = "lends memory to the device")]
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use level_zero_sys::CallError;
-use opconform_backend::{BufferId, GUARD, Program, Step};
+use opconform_backend::{BufferId, GUARD, GraphTime, Program, Step};
 
 use crate::{
     cache::{KernelCache, Reach},
@@ -48,18 +52,20 @@ impl Session {
         })
     }
 
-    /// Runs `program`, with one launch for each of its calls, and gives the time that those took.
+    /// Runs `program`, with one launch for each of its calls, and gives the time of each graph.
     pub fn run(
         &mut self,
         program: &Program,
         launches: &[Launch<'_>],
         slots: &mut [Vec<u8>],
-    ) -> Result<Option<Duration>, Failure> {
+    ) -> Result<Vec<GraphTime>, Failure> {
         let mut loan = Loan::default();
         let result = self
             .borrow(program, slots, &mut loan)
             .and_then(|()| self.record(program, launches, slots, &loan))
-            .and_then(|()| self.finish(program, slots, &mut loan));
+            .and_then(|host| {
+                Ok(by_graph(program, &self.finish(program, slots, &mut loan)?, &host))
+            });
         // A list that cannot be emptied would run its old commands on freed memory.
         let reset = self.commands.reset().map_err(Failure::Stuck);
         let pinned = loan.stagings.into_iter().filter_map(Staging::into_allocation);
@@ -98,14 +104,16 @@ impl Session {
         Ok(())
     }
 
+    /// Gives the time that the host spent on each launch.
     fn record(
         &mut self,
         program: &Program,
         launches: &[Launch<'_>],
         slots: &mut [Vec<u8>],
         loan: &Loan,
-    ) -> Result<(), Failure> {
+    ) -> Result<Vec<Duration>, Failure> {
         let (mut hazards, mut launches) = (Hazards::default(), launches.iter());
+        let mut times = Vec::new();
         for step in &program.steps {
             if let Some(site) = hazards.admit(program, step) {
                 self.commands.barrier(&site)?;
@@ -121,11 +129,13 @@ impl Session {
                 }
                 Step::Call(_) => {
                     let launch = launches.next().expect("there is a launch for each call");
+                    let start = Instant::now();
                     self.launch(launch, &loan.buffers)?;
+                    times.push(start.elapsed());
                 }
             }
         }
-        Ok(())
+        Ok(times)
     }
 
     fn launch(&mut self, launch: &Launch<'_>, buffers: &[Allocation]) -> Result<(), Failure> {
@@ -163,7 +173,7 @@ impl Session {
         program: &Program,
         slots: &mut [Vec<u8>],
         loan: &mut Loan,
-    ) -> Result<Option<Duration>, Failure> {
+    ) -> Result<Vec<Duration>, Failure> {
         self.commands.submit()?;
         self.commands.wait().map_err(Failure::Wait)?;
         for step in &program.steps {
@@ -171,6 +181,20 @@ impl Session {
                 loan.stagings[copy.slot].copy_to(&mut slots[copy.slot]);
             }
         }
-        Ok(self.commands.kernel_time()?)
+        Ok(self.commands.kernel_times()?)
     }
+}
+
+/// Adds up the times of the launches of each graph. With no times from the device there are none.
+fn by_graph(program: &Program, device: &[Duration], host: &[Duration]) -> Vec<GraphTime> {
+    let is_call = |step: &Step| matches!(step, Step::Call(_));
+    let runs = program.steps.chunk_by(|a, b| is_call(a) == is_call(b));
+    let mut done = 0;
+    let time = |graph: &[Step]| {
+        let launches = done..done + graph.len();
+        done = launches.end;
+        let device = device.get(launches.clone())?.iter().sum();
+        Some(GraphTime { device, host: Some(host[launches].iter().sum()) })
+    };
+    runs.filter(|run| is_call(&run[0])).map_while(time).collect()
 }

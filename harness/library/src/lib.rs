@@ -33,4 +33,5 @@ pub use model::{Model, ModelCases, ModelError};
 pub use opconform_backend::yaml::Error;
 pub use plan::EntryInfo;
 pub use shrink::shrink;
+pub use stock::Shelf;
 pub use suite::Suite;

@@ -13,7 +13,7 @@ use opconform_oracle::Case;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    EntryInfo, Suite,
+    EntryInfo, Shelf, Suite,
     file::File,
     job::{Job, Kinds, jobs},
     stock,
@@ -58,9 +58,14 @@ pub struct Count {
 }
 
 impl Library {
-    /// The files that are embedded in the binary. None is parsed until it is needed.
+    /// The test suites that are embedded in the binary.
     pub fn stock() -> Self {
-        Self { files: stock::files(), kinds: stock::kinds() }
+        Self::embedded(Shelf::Test)
+    }
+
+    /// Files that are embedded in the binary. None is parsed until it is needed.
+    pub fn embedded(shelf: Shelf) -> Self {
+        Self { files: stock::files(shelf), kinds: stock::kinds() }
     }
 
     /// A case file, or all those in a folder and below. A `kinds.yaml` at the top of the folder

@@ -32,8 +32,23 @@ pub(crate) fn kinds() -> Source {
     source(CASES.get_file(KINDS).expect("the shared kinds are embedded"))
 }
 
-/// Every case file, in the order of their names, with its ops.
-pub(crate) fn files() -> Vec<(Source, Vec<String>)> {
+/// The parts of the embedded library. Each is for one mode, and none holds another's cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shelf {
+    /// The test suites.
+    Test,
+    /// Models' shapes, to be timed.
+    Perf,
+}
+
+impl Shelf {
+    fn of(path: &Path) -> Self {
+        if path.starts_with("perf") { Self::Perf } else { Self::Test }
+    }
+}
+
+/// Every case file of `shelf`, in the order of their names, with its ops.
+pub(crate) fn files(shelf: Shelf) -> Vec<(Source, Vec<String>)> {
     fn walk(dir: &'static Dir) -> Vec<&'static include_dir::File<'static>> {
         let within = |entry: &'static DirEntry| match entry {
             DirEntry::Dir(dir) => walk(dir),
@@ -41,7 +56,9 @@ pub(crate) fn files() -> Vec<(Source, Vec<String>)> {
         };
         dir.entries().iter().flat_map(within).collect()
     }
-    let files = walk(&CASES).into_iter().filter(|file| is_case_file(file.path()));
+    let files = walk(&CASES)
+        .into_iter()
+        .filter(|file| is_case_file(file.path()) && Shelf::of(file.path()) == shelf);
     let sources = files.map(source).sorted_by(|a, b| a.name().cmp(b.name()));
     let with_ops = |source| {
         let ops = ops_of(&source);
@@ -69,7 +86,8 @@ fn ops_of(source: &Source) -> Vec<String> {
 
 /// The file that declares the inputs of `op`: one for the op alone if there is one, or else a graph.
 pub(crate) fn declaration(op: &str) -> Result<Option<File>, Error> {
-    let mentions = files().into_iter().filter(|(_, ops)| ops.iter().any(|known| known == op));
+    let mentions =
+        files(Shelf::Test).into_iter().filter(|(_, ops)| ops.iter().any(|known| known == op));
     let files: Vec<_> = mentions.map(|(source, _)| File::parse(source)).try_collect()?;
     Ok(files.into_iter().filter(File::declares_inputs).min_by_key(File::is_graph))
 }

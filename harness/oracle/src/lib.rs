@@ -14,6 +14,7 @@ pub mod reference;
 pub mod strided;
 mod trial;
 mod verdict;
+mod work;
 
 pub use case::{Case, Layout};
 pub use check::check;
@@ -23,3 +24,4 @@ pub use op::{InPlace, Inferred, Invalid, Op, Operands, Signature};
 pub use param::Param;
 pub use trial::{Slots, Trial};
 pub use verdict::{Failure, Mismatch, Outcome, Symptom, Verdict, WrongElement};
+pub use work::Work;

@@ -5,6 +5,7 @@ use std::fmt;
 use opconform_backend::{DType, Params, Shape, UnknownName, Value, View};
 
 use crate::{
+    Work,
     fill::{FillRequest, Recipe},
     param::Param,
     reference::{Inputs, Output},
@@ -80,6 +81,8 @@ pub struct Op {
     pub fill: fn(&FillRequest) -> Recipe,
     /// States the expected value of every element of the result, with its bound.
     pub reference: fn(&Inputs, &Output),
+    /// What a call with these operands and this destination has to compute and move.
+    pub work: fn(&Operands<View>, &View) -> Work,
 }
 
 impl Op {
@@ -98,6 +101,7 @@ impl Op {
             result,
             fill: |request| request.usual(),
             reference,
+            work: Work::streaming,
         }
     }
 

@@ -7,6 +7,8 @@ use opconform_oracle::Mismatch;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
+use crate::Timing;
+
 /// How a case ended, as result files spell it.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
@@ -68,26 +70,12 @@ impl Outcome {
     }
 }
 
-/// The speed of one case, in the units of `test-backend-ops`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Timing {
-    /// Microseconds for one run.
-    pub time_us: f64,
-    /// How many runs were timed.
-    pub runs: u64,
-    /// Floating-point operations a second, or 0 if the op has no count.
-    pub flops: f64,
-    /// Bytes read and written by one run.
-    pub bytes: u64,
-}
-
 /// One case line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {
     /// The whole case.
     pub id: String,
-    /// The op under which it is counted.
+    /// The op under which it is counted. Reading a file puts it in upper case.
     pub op: String,
     /// How it ended.
     pub status: Status,

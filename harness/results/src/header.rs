@@ -160,6 +160,9 @@ pub struct Header {
     /// The precision from which the bounds were derived.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    /// The threads of a backend that computes on the host, in a run that times it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threads: Option<usize>,
 }
 
 impl Header {
@@ -182,6 +185,7 @@ impl Header {
             shard: None,
             plan: None,
             profile: None,
+            threads: None,
         }
     }
 

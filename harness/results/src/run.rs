@@ -86,7 +86,10 @@ impl<'a> Reader<'a> {
             Err(error) if !line.ended && !error.is_data() => Ok(None),
             Err(error) => Err(describe(&error)),
             Ok(Kind { id: Some(_), .. }) => Err(describe(&not_a_case)),
-            Ok(Kind { finding: Some(finding), .. }) => Ok(Some(Record::Finding(finding))),
+            Ok(Kind { finding: Some(mut finding), .. }) => {
+                finding.op.make_ascii_uppercase();
+                Ok(Some(Record::Finding(finding)))
+            }
             Ok(Kind { complete: Some(true), cases, .. }) => self.close(cases).map(Some),
             Ok(Kind { version: Some(_), .. }) => {
                 Err("a second run starts here; keep one run in each file".into())
@@ -95,7 +98,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn admit(&mut self, case: CaseResult, line: usize) -> Result<Record, String> {
+    fn admit(&mut self, mut case: CaseResult, line: usize) -> Result<Record, String> {
+        case.op.make_ascii_uppercase();
         if self.seen.len() == MOST_CASES {
             return Err(format!("a file may hold at most {MOST_CASES} cases"));
         }

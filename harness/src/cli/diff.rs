@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
-use opconform_results::{Diff, Run};
+use opconform_results::{Diff, Mode, Run, Speeds};
 
 use super::printed;
 use crate::error::{Error, Exit};
@@ -21,14 +21,24 @@ pub struct Args {
     /// List every case that changed
     #[arg(long)]
     all: bool,
+
+    /// For two perf runs: the slowdown that is accepted even if it exceeds the noise
+    #[arg(long, value_name = "PERCENT", default_value_t = 10)]
+    tolerance: u16,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit, Error> {
         let (old, new) = (Run::read(&self.old)?, Run::read(&self.new)?);
         let diff = Diff::new(&old, &new, if self.all { usize::MAX } else { LISTED });
-        printed(std::io::stdout().write_all(diff.to_string().as_bytes()).map_err(Error::from))?;
-        Ok(match diff.regressions() {
+        let (mut text, mut regressions) = (diff.to_string(), diff.regressions());
+        if [&old, &new].iter().all(|run| run.header.mode == Mode::Perf) {
+            let speeds = Speeds::new(&old, &new, f64::from(self.tolerance) / 100.0);
+            text = format!("{text}\n{speeds}");
+            regressions += speeds.regressions();
+        }
+        printed(std::io::stdout().write_all(text.as_bytes()).map_err(Error::from))?;
+        Ok(match regressions {
             1.. => Exit::Failures,
             0 if new.complete => Exit::Success,
             0 => Exit::Incomplete,

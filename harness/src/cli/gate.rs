@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use itertools::Itertools;
 use opconform_results::{
     FileError, Header, Run, atomic,
     gate::{Baseline, Decision, Judgement, Purpose, Refusal},
@@ -30,6 +31,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Error> {
+        self.gate.check_apart_from(Some(&self.file))?;
         let run = Run::read(&self.file)?;
         self.gate.open(&run.header)?.conclude(&run, &[], &mut console::stdout())
     }
@@ -58,6 +60,23 @@ pub struct Gate<'a> {
 }
 
 impl GateArgs {
+    /// Refuses to let `results` or the summary overwrite the baseline, or each other.
+    pub fn check_apart_from(&self, results: Option<&Path>) -> Result<(), Error> {
+        let files = [
+            ("the result file", results),
+            ("--baseline", self.baseline.as_deref()),
+            ("--summary", self.summary.as_deref()),
+        ];
+        let given = files.into_iter().filter_map(|(role, path)| Some((role, path?)));
+        match given.tuple_combinations().find(|((_, a), (_, b))| resolved(a) == resolved(b)) {
+            Some(((first, path), (second, _))) => {
+                let cause = format!("it is both {first} and {second}, which need a file each");
+                Err(FileError::new(path, cause).into())
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Reads the baseline, so that anything wrong with it is found before a case runs.
     pub fn open(&self, header: &Header) -> Result<Gate<'_>, Error> {
         let mut written = self.baseline.iter().filter(|_| self.bless).chain(&self.summary);
@@ -148,6 +167,15 @@ impl Gate<'_> {
         let text = PullRequest { run, judgement }.to_string();
         atomic::replace(path, &text).map_err(|error| Error::Incomplete(error.to_string()))
     }
+}
+
+/// One spelling for every path to a file, even if the file does not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_its_folder = || {
+        let whole = std::path::absolute(path).ok()?;
+        Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_its_folder).unwrap_or_else(|| path.into())
 }
 
 fn refused(path: &Path, refusal: Refusal) -> Error {

@@ -3,6 +3,7 @@
 use std::{fmt::Display, io::Write};
 
 use itertools::Itertools;
+use opconform_results::Mode;
 
 use super::printed;
 use crate::{
@@ -17,6 +18,10 @@ pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
 
+    /// List the cases of this mode: test, perf or grad
+    #[arg(long, default_value = "test")]
+    mode: Mode,
+
     // The list is the same for every backend. These are taken so that `list` can replace `test`
     // in a command line.
     #[command(flatten)]
@@ -27,7 +32,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Error> {
-        let selected = self.selection.resolve()?;
+        let selected = self.selection.resolve(self.mode)?;
         let mut count = 0;
         let mut id = |entry: crate::job::Entry| {
             count += 1;

@@ -8,6 +8,7 @@ mod gate;
 mod import;
 mod list;
 mod merge;
+mod perf;
 mod replay;
 mod report;
 mod schema;
@@ -19,6 +20,7 @@ use std::{env, ffi::OsString, process::ExitCode};
 use clap::Parser;
 use opconform_results::Mode;
 
+use self::test::Goal;
 use crate::{
     console,
     error::{Error, Exit},
@@ -52,6 +54,8 @@ enum Command {
     Test(test::Args),
     /// Show what the backend claims, with the reason for each skip; runs no kernel
     Support(test::Args),
+    /// Time kernels at the shapes of real models, and check their results too
+    Perf(perf::Args),
     /// Print the ids of the selected cases, one per line
     List(list::Args),
     /// Run one case and explain the result
@@ -81,8 +85,9 @@ enum Command {
 impl Command {
     fn run(self) -> Result<Exit, Error> {
         match self {
-            Self::Test(args) => args.run(Mode::Test),
-            Self::Support(args) => args.run(Mode::Support),
+            Self::Test(args) => args.run(Goal::Test),
+            Self::Support(args) => args.run(Goal::Support),
+            Self::Perf(args) => args.run(),
             Self::List(args) => args.run(),
             Self::Replay(args) => args.run(),
             Self::Devices(args) => args.run(),

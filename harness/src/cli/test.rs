@@ -1,4 +1,4 @@
-//! `test` and `support`: take each selected case to the backend.
+//! `test`, `support` and `perf`: take each selected case to the backend.
 
 use itertools::Itertools;
 use opconform_backend::Evidence;
@@ -10,6 +10,7 @@ use crate::{
     console,
     coverage::Coverage,
     error::{Error, Exit},
+    perf,
     runner::Greeting,
     select::{Plan, Selected, SelectionArgs},
     session::{OutputArgs, Session},
@@ -44,9 +45,32 @@ pub struct Args {
     show_coverage: bool,
 }
 
+/// What is asked of each case.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal {
+    Test,
+    Support,
+    Perf { rounds: u16 },
+}
+
+impl Goal {
+    fn mode(self) -> Mode {
+        match self {
+            Self::Test => Mode::Test,
+            Self::Support => Mode::Support,
+            Self::Perf { .. } => Mode::Perf,
+        }
+    }
+}
+
 impl Args {
-    pub fn run(self, mode: Mode) -> Result<Exit, Error> {
-        let selected = self.selection.resolve()?;
+    pub fn run(mut self, goal: Goal) -> Result<Exit, Error> {
+        let mode = goal.mode();
+        if mode == Mode::Perf {
+            self.workers.prepare_for_timing();
+        }
+        self.gate.check_apart_from(self.output.results())?;
+        let selected = self.selection.resolve(mode)?;
         if self.list_ops {
             return printed(list::lines(selected.ops().map(Ok)));
         }
@@ -61,21 +85,31 @@ impl Args {
             return printed(written.map_err(Error::from));
         }
         let header = self.header(mode, &greeting, &selected, &plan);
-        console::with_fallback_notice(&greeting, || self.run_plan(header, &mut workers, &mut plan))
+        console::with_fallback_notice(&greeting, || {
+            self.run_plan(goal, header, &mut workers, &mut plan)
+        })
     }
 
     fn run_plan(
         &self,
+        goal: Goal,
         header: Header,
         workers: &mut Workers,
         plan: &mut Plan,
     ) -> Result<Exit, Error> {
-        let action = if header.mode == Mode::Support { Action::Claim } else { Action::Check };
         let gate = self.gate.open(&header)?;
-        let mut session = Session::start(header, &self.output, gate.needs_results())?;
+        let keep = gate.needs_results() || header.mode == Mode::Perf;
+        let mut session = Session::start(header, &self.output, keep)?;
         let mut console = session.console();
         session.introduce(workers.greeting())?;
-        let ran = session.run(workers, &action, plan);
+        let ran = session.run(plan, |entries, receive| match goal {
+            Goal::Test => workers.run(&Action::Check, entries, |_, report| receive(report)),
+            Goal::Support => workers.run(&Action::Claim, entries, |_, report| receive(report)),
+            Goal::Perf { rounds } => {
+                let open = || Ok(Workers::open(&self.backend, &self.workers, || Ok(()))?.0);
+                perf::measure(workers, open, rounds, entries, receive)
+            }
+        });
         let (run, tally) = session.finish(ran, workers)?;
         if !gate.needs_results() {
             return exit(&run.header, &tally);
@@ -91,7 +125,9 @@ impl Args {
         selected: &Selected<'_>,
         plan: &Plan,
     ) -> Header {
+        let is_timed_here = mode == Mode::Perf && greeting.device.evidence == Evidence::Cpu;
         Header {
+            threads: is_timed_here.then(|| self.workers.threads()),
             seed: Some(self.selection.seed.value),
             suite: Some(self.selection.suite.to_string()),
             selection: selected.describe(),

@@ -4,6 +4,7 @@
 
 mod failure;
 mod progress;
+mod speeds;
 mod summary;
 mod table;
 
@@ -20,6 +21,7 @@ use opconform_results::{Header, Outcome, Run, Tally};
 
 pub use failure::{explain, findings};
 pub use progress::progress;
+pub use speeds::speeds;
 pub use summary::Summary;
 pub use table::Table;
 

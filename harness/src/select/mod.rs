@@ -11,9 +11,9 @@ use std::{
 };
 
 use itertools::Itertools;
-use opconform_library::{Library, Model, Suite};
-use opconform_oracle::{Case, Op};
-use opconform_results::{Selection, Shard};
+use opconform_library::{Library, Model, Shelf, Suite};
+use opconform_oracle::{Case, Fill, Op};
+use opconform_results::{Mode, Selection, Shard};
 use regex::{Regex, RegexBuilder};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -101,13 +101,14 @@ pub struct Selected<'a> {
 }
 
 impl SelectionArgs {
-    /// Reads the files and resolves the names.
-    pub fn resolve(&self) -> Result<Selected<'_>, Error> {
+    /// Reads the files and resolves the names. Each `mode` has its own part of the library.
+    pub fn resolve(&self, mode: Mode) -> Result<Selected<'_>, Error> {
+        let shelf = if mode == Mode::Perf { Shelf::Perf } else { Shelf::Test };
         let source = match (&self.rerun, &self.test_file, &self.model) {
             (Some(path), ..) => Source::Listed(listed::in_results(path)?),
             (_, Some(path), _) => Source::Listed(listed::in_test_file(path)?),
-            (.., Some(path)) => Source::Listed(self.model_cases(path)?),
-            _ if self.cases.is_empty() => Source::Libraries(vec![Library::stock()]),
+            (.., Some(path)) => Source::Listed(self.model_cases(path, mode)?),
+            _ if self.cases.is_empty() => Source::Libraries(vec![Library::embedded(shelf)]),
             _ => {
                 Source::Libraries(self.cases.iter().map(|path| Library::load(path)).try_collect()?)
             }
@@ -122,13 +123,15 @@ impl SelectionArgs {
         Ok(Selected { args: self, source, filter })
     }
 
-    fn model_cases(&self, path: &Path) -> Result<Vec<Listed>, Error> {
+    fn model_cases(&self, path: &Path, mode: Mode) -> Result<Vec<Listed>, Error> {
         let made = Model::read(path).map_err(Error::usage)?.cases(self.suite, self.seed.value);
         if !made.untested.is_empty() {
             let names = made.untested.iter().format(", ");
             crate::console::note(format_args!("these weights have no case: {names}"));
         }
-        Ok(made.cases.into_iter().map(Listed::from).collect())
+        // Each shape also comes with exact data, which is mostly zeros and not worth timing.
+        let wanted = |case: &Case| mode != Mode::Perf || case.fill == Fill::Normal;
+        Ok(made.cases.into_iter().filter(wanted).map(Listed::from).collect())
     }
 }
 

@@ -184,3 +184,13 @@ fn a_full_disk_leaves_the_baseline_as_it_was() {
     assert_eq!(folder.read("base.txt"), before);
     assert_eq!(fs::read_dir(folder.0.path("")).unwrap().count(), 3, "a temporary file is left");
 }
+
+#[test]
+fn the_results_may_not_overwrite_the_baseline() {
+    let sandbox = Sandbox::new();
+    let test = "-b emu:bmg -o 'ADD a=f32[3] b=f32[3]' --baseline base";
+    sandbox.run(&format!("{test} --bless --results base")).exits(2).says("need a file each");
+    sandbox.run(&format!("{test} --bless")).exits(0);
+    sandbox.run(&format!("{test} --results ./base")).exits(2).says("need a file each");
+    sandbox.run(test).exits(0);
+}

@@ -20,7 +20,7 @@ const SEQUENCE: &str = "SEQUENCE a=f32[40,3] b=f32[40,3] \
 fn the_emulator_is_never_taken_for_hardware() {
     let mut backend = backend();
     assert_eq!(backend.device().evidence, Evidence::Emulated);
-    assert_eq!(pass(&mut backend, PRODUCT).compute_time, None);
+    assert_eq!(pass(&mut backend, PRODUCT).times, []);
 }
 
 #[test]

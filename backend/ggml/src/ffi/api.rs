@@ -82,7 +82,8 @@ functions! {
     fn backend_dev_host_buffer_type(Handle) -> Option<Handle>;
     fn backend_dev_supports_op(Handle, Handle) -> bool;
     fn backend_free(Handle);
-    fn backend_graph_compute(Handle, Handle) -> c_int;
+    fn backend_graph_compute_async(Handle, Handle) -> c_int;
+    fn backend_synchronize(Handle);
 
     fn backend_buft_alloc_buffer(Handle, usize) -> Option<Handle>;
     fn backend_buft_get_alignment(Handle) -> usize;

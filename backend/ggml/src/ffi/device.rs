@@ -6,7 +6,10 @@ use std::{
     ffi::{CStr, c_char, c_int},
     mem, ptr,
     rc::Rc,
+    time::Instant,
 };
+
+use opconform_backend::GraphTime;
 
 use super::{Api, BufferType, Handle, Library, api::text};
 use crate::OpenError;
@@ -117,7 +120,7 @@ impl Device {
             if let Some(set) = self.extension::<SetThreads>(c"ggml_backend_set_n_threads") {
                 set(handle, threads.clamp(1, MOST_THREADS) as c_int);
             }
-            Ok(Stream { api: Rc::clone(&self.api), handle })
+            Ok(Stream { api: Rc::clone(&self.api), handle, is_gpu: self.is_gpu })
         }
     }
 
@@ -138,6 +141,7 @@ impl Device {
 pub struct Stream {
     api: Rc<Api>,
     handle: Handle,
+    is_gpu: bool,
 }
 
 impl Stream {
@@ -145,10 +149,15 @@ impl Stream {
     ///
     /// # Safety
     /// `graph` is live, and all its tensors are placed in live buffers of this stream's device.
-    pub unsafe fn compute(&self, graph: Handle) -> Result<(), String> {
+    pub unsafe fn compute(&self, graph: Handle) -> Result<GraphTime, String> {
+        let (ggml, start) = (&self.api.ggml, Instant::now());
         // SAFETY: the stream is live, and the caller vouches for the graph.
-        let status = unsafe { (self.api.ggml.backend_graph_compute)(self.handle, graph) };
-        self.api.check("ggml_backend_graph_compute", status)
+        let status = unsafe { (ggml.backend_graph_compute_async)(self.handle, graph) };
+        let host = self.is_gpu.then(|| start.elapsed());
+        // SAFETY: the stream is live.
+        unsafe { (ggml.backend_synchronize)(self.handle) };
+        let device = start.elapsed();
+        self.api.check("ggml_backend_graph_compute", status).map(|()| GraphTime { device, host })
     }
 }
 

@@ -110,12 +110,12 @@ impl Commands {
         unsafe { ze!(self.queue.calls(), zeCommandQueueSynchronize(self.queue.handle, u64::MAX)) }
     }
 
-    /// The time that the launches took, once they have been waited for.
-    pub fn kernel_time(&self) -> Result<Option<Duration>, CallError> {
-        match self.timers.as_ref().map(Timers::total) {
+    /// The time that each launch took, once they have been waited for. Empty if none was timed.
+    pub fn kernel_times(&self) -> Result<Vec<Duration>, CallError> {
+        match self.timers.as_ref().map_or(Ok(Vec::new()), Timers::times) {
             // A driver that executes nothing signals no event.
-            Some(Err(error)) if error.code == ZE_RESULT_NOT_READY => Ok(None),
-            time => time.transpose(),
+            Err(error) if error.code == ZE_RESULT_NOT_READY => Ok(Vec::new()),
+            times => times,
         }
     }
 

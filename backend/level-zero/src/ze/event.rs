@@ -75,17 +75,16 @@ impl Timers {
         }
     }
 
-    /// The sum of the times of the launches since the last reset, which have all ended.
-    pub fn total(&self) -> Result<Duration, CallError> {
-        let mut total = Duration::ZERO;
-        for event in &self.events[..self.in_use] {
+    /// The time of each launch since the last reset. They have all ended.
+    pub fn times(&self) -> Result<Vec<Duration>, CallError> {
+        let time = |event: &Owned<_ze_event_handle_t>| {
             let mut stamps = ze_kernel_timestamp_result_t::default();
             // SAFETY: the event is live, and from a pool for timestamps.
             unsafe { ze!(event.calls(), zeEventQueryKernelTimestamp(event.handle, &mut stamps)) }?;
             let ze_kernel_timestamp_data_t { kernelStart, kernelEnd } = stamps.global;
-            total += self.context.properties.clock.between(kernelStart, kernelEnd);
-        }
-        Ok(total)
+            Ok(self.context.properties.clock.between(kernelStart, kernelEnd))
+        };
+        self.events[..self.in_use].iter().map(time).collect()
     }
 
     /// Makes the events available again. The device must be idle.

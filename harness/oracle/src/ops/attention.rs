@@ -21,6 +21,10 @@ pub const OPS: &[Op] = &[Op {
         Param::int("n_kv_max", 0, 0),
     ],
     fill,
+    work: |srcs, dst| {
+        let [q, k, v] = srcs.first();
+        Work::streaming(srcs, dst).summing(q.rows(), k.ne[1] * (k.ne[0] + v.ne[0]))
+    },
     ..Op::new("FLASH_ATTN_EXT", &["q", "k", "v", "mask?", "sinks?"], result, reference)
 }];
 

@@ -18,6 +18,7 @@ const fn binary(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         result,
         fill: |request| request.usual(),
         reference,
+        work: Work::streaming,
     }
 }
 

@@ -16,9 +16,17 @@ const SOLID: &[Param] =
     &[S[0], S[1], S[2], P[0], P[1], P[2], D[0], D[1], D[2], Param::int("channels", 1, 1)];
 
 pub const OPS: &[Op] = &[
-    convolution("CONV_2D", PLANAR, |call| convolved(call, 2), |call, out| convolve(call, out, 2)),
+    Op {
+        work: planar_work,
+        ..convolution(
+            "CONV_2D",
+            PLANAR,
+            |call| convolved(call, 2),
+            |call, out| convolve(call, out, 2),
+        )
+    },
     convolution("CONV_3D", SOLID, |call| convolved(call, 3), |call, out| convolve(call, out, 3)),
-    convolution("CONV_2D_DW", PLANAR, depthwise_result, depthwise),
+    Op { work: planar_work, ..convolution("CONV_2D_DW", PLANAR, depthwise_result, depthwise) },
     convolution(
         "CONV_TRANSPOSE_1D",
         &[S[0]],
@@ -56,6 +64,12 @@ pub const OPS: &[Op] = &[
         ..Op::new("COL2IM_1D", &["a"], folded, fold)
     },
 ];
+
+/// Each element of the result meets the whole filter of its channel.
+fn planar_work(srcs: &Operands<View>, dst: &View) -> Work {
+    let [filters] = srcs.first();
+    Work::streaming(srcs, dst).summing(dst.elements(), filters.elements() / filters.ne[3])
+}
 
 const fn convolution(
     name: &'static str,

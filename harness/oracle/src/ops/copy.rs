@@ -24,6 +24,7 @@ const CONT: Op = Op {
     result: |call| converted(&Signature { dst_type: None, ..call.clone() }),
     fill: fill_moved,
     reference: copy_in_order,
+    work: Work::streaming,
 };
 
 /// The destination gives the type and the shape.

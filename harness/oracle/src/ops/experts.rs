@@ -14,6 +14,12 @@ pub const OPS: &[Op] = &[
             // A router never picks one expert twice for a token.
             (_, [a]) => Recipe::distinct_indices(a.ne[2]),
         },
+        work: |srcs, dst| {
+            let [a, b, ids] = srcs.first();
+            let [k, m, experts, _] = a.ne;
+            let picked = View { ne: [k, m, experts.min(ids.elements()), 1], ..a };
+            Work::moving([picked, b, ids, *dst]).summing(dst.elements(), k)
+        },
         ..Op::new("MUL_MAT_ID", &["a", "b", "ids"], product_result, mul_mat_id)
     },
     Op {

@@ -28,6 +28,7 @@ const fn glu(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         result,
         fill,
         reference,
+        work: Work::streaming,
     }
 }
 

@@ -69,10 +69,10 @@ pub(crate) const FAMILIES: &[&[crate::Op]] = &[
 
 /// What nearly every op's module needs.
 mod prelude {
-    pub(super) use opconform_backend::{DType, Shape};
+    pub(super) use opconform_backend::{DType, Shape, View};
 
     pub(super) use crate::{
-        Fill, InPlace, Inferred, Invalid, Op, Param, Signature,
+        Fill, InPlace, Inferred, Invalid, Op, Operands, Param, Signature, Work,
         fill::{FillRequest, Recipe, draw},
         op::{require, tiles},
         reference::{Approx, Array, Inputs, Maths, Operand, Output},

@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use opconform_backend::{Format, View};
+use opconform_backend::Format;
 use opconform_formats::{BlockStyle, exact_steps, is_requantizable};
 
 use super::prelude::*;
@@ -24,6 +24,10 @@ pub const OPS: &[Op] = &[Op {
     result,
     fill,
     reference,
+    work: |srcs, dst| {
+        let [a] = srcs.first();
+        Work::streaming(srcs, dst).summing(dst.elements(), a.ne[0])
+    },
 }];
 
 /// The largest weight of the usual exact fill of a float type, in steps of its grid.

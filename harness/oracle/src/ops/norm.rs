@@ -36,6 +36,7 @@ const fn norm(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         result,
         fill,
         reference,
+        work: Work::streaming,
     }
 }
 

@@ -11,6 +11,10 @@ pub const OPS: &[Op] = &[Op {
         (0, _) => fill_weights(request),
         _ => request.usual(),
     },
+    work: |srcs, dst| {
+        let [a] = srcs.first();
+        Work::streaming(srcs, dst).summing(dst.elements(), a.ne[1])
+    },
     ..Op::new("OUT_PROD", &["a", "b"], result, reference)
 }];
 

@@ -30,6 +30,7 @@ const ROPE: Op = Op {
     result,
     fill,
     reference: |call, out| rotate(call, out, 1.0),
+    work: Work::streaming,
 };
 
 pub const OPS: &[Op] =

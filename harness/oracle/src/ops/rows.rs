@@ -17,6 +17,10 @@ pub const OPS: &[Op] = &[
             _ => fill_moved(request),
         },
         reference: get_rows,
+        work: |srcs, dst| {
+            let [table, ids] = srcs.first();
+            Work::moving([View { ne: dst.ne, ..table }, ids, *dst])
+        },
     },
     Op {
         name: "SET_ROWS",
@@ -30,6 +34,10 @@ pub const OPS: &[Op] = &[
             _ => fill_moved(request),
         },
         reference: set_rows,
+        work: |srcs, _| {
+            let [table, rows, ids] = srcs.first();
+            Work::moving([View { ne: rows.ne, ..table }, rows, ids])
+        },
     },
 ];
 

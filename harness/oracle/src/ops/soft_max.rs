@@ -10,6 +10,7 @@ pub const OPS: &[Op] = &[Op {
     result,
     fill,
     reference,
+    work: Work::streaming,
 }];
 
 fn result(call: &Signature) -> Inferred {

@@ -16,7 +16,7 @@ const fn ranking(
     result: fn(&Signature) -> Inferred,
     reference: fn(&Inputs, &Output),
 ) -> Op {
-    Op { name, operands: &["a"], params: &[], in_place: InPlace::Never, result, fill, reference }
+    Op { fill, ..Op::new(name, &["a"], result, reference) }
 }
 
 fn top_k_result(call: &Signature) -> Inferred {

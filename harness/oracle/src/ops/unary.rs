@@ -68,6 +68,7 @@ const fn unary(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         result: |call| call.like_first(),
         fill,
         reference,
+        work: Work::streaming,
     }
 }
 

@@ -5,11 +5,15 @@
 use std::{
     collections::BTreeMap,
     io::{self, Write},
+    time::Duration,
 };
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::Sink;
+use super::{
+    Sink,
+    peer::{TIMING_COLUMNS, timing_cells},
+};
 use crate::{CaseResult, Finding, Header, Status};
 
 pub(super) struct Junit<W> {
@@ -59,6 +63,16 @@ impl<W: Write> Sink for Junit<W> {
     fn case(&mut self, case: &CaseResult) -> io::Result<()> {
         let mut test = TestCase::new(xml_text(&case.id), status(case));
         test.set_classname(xml_text(&format!("{}.{}", self.header.device, case.op)));
+        if let Some(timing) = &case.timing {
+            // Readers round `time` to milliseconds, which few kernels take.
+            test.add_properties(
+                TIMING_COLUMNS
+                    .into_iter()
+                    .zip(&timing_cells(timing))
+                    .map(|(name, cell)| (name, cell.as_str())),
+            );
+            test.time = Duration::try_from_secs_f64(timing.time_us * 1e-6).ok();
+        }
         self.cases_by_op.entry(case.op.clone()).or_default().push(test);
         Ok(())
     }

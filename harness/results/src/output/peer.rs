@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::Sink;
-use crate::{CaseResult, Finding, Header, Mode, Outcome};
+use crate::{CaseResult, Finding, Header, Mode, Outcome, Timing};
 
 /// The part of an id that follows the op's name, without the parentheses of an imported one.
 fn params(case: &CaseResult) -> &str {
@@ -27,6 +27,22 @@ fn error_message(mode: Mode, case: &CaseResult) -> &str {
     }
 }
 
+/// The names that the peer gives to the figures of `perf` mode.
+pub(super) const TIMING_COLUMNS: [&str; 5] =
+    ["time_us", "flops", "bandwidth_gb_s", "memory_kb", "n_runs"];
+
+/// Those figures. The peer's GB and kB are binary.
+pub(super) fn timing_cells(timing: &Timing) -> [String; TIMING_COLUMNS.len()] {
+    let real = |value: f64| format!("{:.6}", if value.is_finite() { value } else { 0.0 });
+    [
+        real(timing.time_us),
+        real(timing.flops),
+        real(timing.bytes_per_second() / f64::from(1 << 30)),
+        (timing.bytes / 1024).to_string(),
+        timing.runs.to_string(),
+    ]
+}
+
 pub(super) struct Csv<W> {
     out: W,
     header: Header,
@@ -35,7 +51,7 @@ pub(super) struct Csv<W> {
 impl<W: Write> Csv<W> {
     pub fn start(header: &Header, out: W) -> io::Result<Self> {
         let mut csv = Self { out, header: header.clone() };
-        csv.out.write_all(&csv_row([
+        let names = [
             "backend_name",
             "op_name",
             "op_params",
@@ -43,12 +59,14 @@ impl<W: Write> Csv<W> {
             "supported",
             "error_message",
             "backend_reg_name",
-        ])?)?;
+        ];
+        let timed = TIMING_COLUMNS.into_iter().filter(|_| header.mode == Mode::Perf);
+        csv.out.write_all(&csv_row(names.into_iter().chain(timed))?)?;
         Ok(csv)
     }
 }
 
-fn csv_row(fields: [&str; 7]) -> io::Result<Vec<u8>> {
+fn csv_row<'a>(fields: impl Iterator<Item = &'a str>) -> io::Result<Vec<u8>> {
     let mut row = csv::WriterBuilder::new()
         .quote_style(csv::QuoteStyle::Always)
         .buffer_capacity(512)
@@ -65,7 +83,7 @@ fn csv_row(fields: [&str; 7]) -> io::Result<Vec<u8>> {
 impl<W: Write> Sink for Csv<W> {
     fn case(&mut self, case: &CaseResult) -> io::Result<()> {
         let header = &self.header;
-        self.out.write_all(&csv_row([
+        let fields: [&str; _] = [
             &header.device,
             &case.op,
             params(case),
@@ -73,7 +91,10 @@ impl<W: Write> Sink for Csv<W> {
             if is_supported(case) { "1" } else { "0" },
             error_message(header.mode, case),
             &header.family,
-        ])?)
+        ];
+        let cells = case.timing.as_ref().map(timing_cells).unwrap_or_default();
+        let timed = cells.iter().map(String::as_str).filter(|_| header.mode == Mode::Perf);
+        self.out.write_all(&csv_row(fields.into_iter().chain(timed))?)
     }
 
     fn finish(&mut self, _: &[Finding], _: bool) -> io::Result<()> {
@@ -120,15 +141,11 @@ fn sql_text(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''").replace(char::is_control, " "))
 }
 
-fn sql_real(value: f64) -> String {
-    format!("{:.6}", if value.is_finite() { value } else { 0.0 })
-}
-
 impl<W: Write> Sink for Sql<W> {
     fn case(&mut self, case: &CaseResult) -> io::Result<()> {
         let header = &self.header;
-        let timing = case.timing.unwrap_or_default();
-        let gib = timing.bytes as f64 / f64::from(1 << 30);
+        let [time, flops, bandwidth, memory, runs] =
+            timing_cells(case.timing.as_ref().unwrap_or(&Timing::default()));
         let values: [String; SQL_COLUMNS.len()] = [
             sql_text(&self.started),
             sql_text(&header.driver),
@@ -139,11 +156,11 @@ impl<W: Write> Sink for Sql<W> {
             u8::from(is_supported(case)).to_string(),
             u8::from(case.outcome() == Outcome::Pass).to_string(),
             sql_text(error_message(header.mode, case)),
-            sql_real(timing.time_us),
-            sql_real(timing.flops),
-            sql_real(gib / (timing.time_us * 1e-6)),
-            (timing.bytes / 1024).to_string(),
-            timing.runs.to_string(),
+            time,
+            flops,
+            bandwidth,
+            memory,
+            runs,
             sql_text(&header.description),
             sql_text(&header.family),
         ];

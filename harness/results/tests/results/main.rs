@@ -6,3 +6,4 @@ mod gate;
 mod import;
 mod properties;
 mod run;
+mod speeds;

@@ -32,7 +32,7 @@ fn runs() -> impl Strategy<Value = Run> {
         run.header.driver = driver;
         run.cases.extend(cases.into_iter().map(|(id, (op, status, reason, symptom))| CaseResult {
             symptom,
-            ..CaseResult::new(id, op, status, reason)
+            ..CaseResult::new(id, op.to_ascii_uppercase(), status, reason)
         }));
         run
     })

@@ -80,3 +80,10 @@ fn shards_that_are_not_one_run_are_refused() {
     assert!(refusal(|run| run.cases[0].id = "MUL 2".into()).contains("not the 3 cases"));
     assert!(refusal(|run| run.complete = false).contains("3: the run is incomplete"));
 }
+
+#[test]
+fn an_op_in_another_letter_case_is_the_same_op() {
+    let mixed = run(&[("ADD a", Pass), ("add b", Pass), ("Add c", Skip)]);
+    let read = read_run(&jsonl(&mixed)).expect("it was just written");
+    assert_eq!(read.cases_by_op().into_keys().collect::<Vec<_>>(), ["ADD"]);
+}
