@@ -7,7 +7,12 @@ pub const OPS: &[Op] = &[
     Op::new("SUM_ROWS", &["a"], one_per_row, |call, out| {
         each_row(call, out, |row| row.iter().copied().sum())
     }),
-    Op::new("MEAN", &["a"], one_per_row, |call, out| each_row(call, out, mean)),
+    Op::new(
+        "MEAN",
+        &["a"],
+        |call| Ok((DType::F32, one_per_row(call)?.1)),
+        |call, out| each_row(call, out, mean),
+    ),
     Op::new("CUMSUM", &["a"], |call| call.like_first(), cumsum),
 ];
 
