@@ -19,8 +19,8 @@ pub use dtype::DType;
 pub use params::{Params, Value};
 pub use precision::{Activations, Format, Maths, Precision, Profile};
 pub use program::{
-    Buffer, BufferId, Call, GUARD, HostMemory, Origin, Program, Step, Tensor, TensorId, Transfer,
-    Usage,
+    Buffer, BufferId, Call, GUARD, Gradient, HostMemory, Origin, Program, Step, Tensor, TensorId,
+    Transfer, Usage,
 };
 pub use suggest::UnknownName;
 pub use view::{Shape, View};

@@ -127,6 +127,22 @@ pub enum Step {
     ReadBack(Transfer),
 }
 
+/// A derivative to compute along with the calls, which are then one graph: that of the sum of the
+/// elements of `result`, each times an upstream value, with respect to each element of `input`.
+///
+/// Both tensors are f32. Its two slots follow those of the transfers, and hold packed f32 values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gradient {
+    /// The destination of the last call.
+    pub result: TensorId,
+    /// A plain input.
+    pub input: TensorId,
+    /// The slot with the upstream values, one for each element of `result`.
+    pub upstream: usize,
+    /// The slot that takes the derivatives, one for each element of `input`.
+    pub derivatives: usize,
+}
+
 /// What a backend runs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
@@ -136,6 +152,8 @@ pub struct Program {
     pub tensors: Vec<Tensor>,
     /// The steps, in order. A call may recur, with the same tensors.
     pub steps: Vec<Step>,
+    /// The derivative that is wanted, if any. A backend that has no backward pass must refuse it.
+    pub gradient: Option<Gradient>,
 }
 
 impl Program {

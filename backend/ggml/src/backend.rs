@@ -11,7 +11,7 @@ use crate::{
     discover::Build,
     emit::{Expectation, Reproducer},
     evidence,
-    execute::{Instance, Session, no_pinned_memory},
+    execute::{Backward, Instance, Session, no_pinned_memory},
     ffi,
     plan::Plan,
     profile,
@@ -79,6 +79,9 @@ impl Ggml {
         slots: &[Vec<u8>],
         expectations: &[Expectation],
     ) -> Result<String, Unsupported> {
+        if program.gradient.is_some() {
+            return Err(Unsupported("a case with `wrt` cannot be written as C".to_owned()));
+        }
         let plan = Plan::new(&self.session.device.api, program)?;
         let repacking = self.choose_repacking(&plan)?;
         let instance = Instance::new(&self.session, &plan, repacking)?;
@@ -127,9 +130,14 @@ impl Backend for Ggml {
             self.session.device.pinned_type().ok_or_else(no_pinned_memory)?;
         }
         let plan = Plan::new(&self.session.device.api, program)?;
-        match self.choose_repacking(&plan)? {
-            Some(_) => Ok(()),
-            None => Instance::new(&self.session, &plan, None)?.check_support(),
+        match (self.choose_repacking(&plan)?, program.gradient) {
+            (Some(_), None) => Ok(()),
+            (Some(_), Some(_)) => Err(Unsupported("repacked weights have no backward pass".into())),
+            (None, gradient) => {
+                let instance = Instance::new(&self.session, &plan, None)?;
+                instance.check_support()?;
+                gradient.map_or(Ok(()), |wanted| Backward::new(&instance, wanted)?.check_support())
+            }
         }
     }
 
@@ -138,6 +146,10 @@ impl Backend for Ggml {
         let mut instance = Instance::new(&self.session, &plan, self.choose_repacking(&plan)?)?;
         let schedule = Schedule::new(&plan, &instance)?;
         instance.place(&schedule)?;
+        if let Some(wanted) = program.gradient {
+            Backward::new(&instance, wanted)?.perform(&schedule.steps, slots)?;
+            return Ok(Execution::default());
+        }
         let times = instance.perform(&schedule.steps, slots)?;
         Ok(Execution { times, ..Execution::default() })
     }

@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code, reason = "calls ggml's C API")]
 
+mod backward;
+
 use std::{
     cell::RefCell,
     ffi::CString,
@@ -12,6 +14,7 @@ use std::{
 
 use opconform_backend::{DType, GraphTime, HostMemory, RunError, Unsupported, Usage};
 
+pub use self::backward::Backward;
 use crate::{
     OpenError,
     ffi::{Buffer, BufferType, Context, Device, Handle, Stream},
@@ -165,20 +168,32 @@ impl<'a> Instance<'a> {
     }
 
     fn compute(&self, nodes: &[Node]) -> Result<GraphTime, RunError> {
+        let new_graph = self.session.device.api.ggml.new_graph_custom;
+        // SAFETY: the context has room for this graph, and holds the tensors, which are placed.
+        unsafe {
+            let graph = new_graph(self.context.handle, self.tensors.len(), false);
+            self.expand(graph, nodes.iter().copied());
+            self.session.stream.compute(graph).map_err(RunError::Failed)
+        }
+    }
+
+    /// Adds `nodes` to `graph`.
+    ///
+    /// # Safety
+    /// `graph` is live, and has room for all the tensors.
+    unsafe fn expand(&self, graph: Handle, nodes: impl Iterator<Item = Node>) {
         // CUDA replays a captured graph when the nodes look the same as last time, and it does not
         // compare their operands' types. A new name makes every graph a new one.
         static GRAPHS: AtomicU64 = AtomicU64::new(0);
         let name = format!("graph_{}", GRAPHS.fetch_add(1, Ordering::Relaxed));
         let name = CString::new(name).unwrap_or_default();
         let ggml = &self.session.device.api.ggml;
-        // SAFETY: the context has room for this graph, and holds the tensors, which are placed.
-        unsafe {
-            let graph = (ggml.new_graph_custom)(self.context.handle, self.tensors.len(), false);
-            for node in nodes {
+        for node in nodes {
+            // SAFETY: the tensors live in the context, and the caller vouches for the graph.
+            unsafe {
                 (ggml.set_name)(self.tensors[node.0], name.as_ptr());
                 (ggml.build_forward_expand)(graph, self.tensors[node.0]);
             }
-            self.session.stream.compute(graph).map_err(RunError::Failed)
         }
     }
 

@@ -137,6 +137,9 @@ fn plan<'a>(
     device: &Properties,
     program: &Program,
 ) -> Result<Vec<Launch<'a>>, Refusal> {
+    if program.gradient.is_some() {
+        return Err(Refusal::Rule("the Level Zero backend has no backward pass".to_owned()));
+    }
     let launches = program.calls().map(|call| table.dispatch(program, call, &device.limits));
     let launches = launches.collect::<Result<_, _>>()?;
     let largest = program.buffers.iter().map(|buffer| buffer.image().len()).max().unwrap_or(0);

@@ -17,6 +17,7 @@ pub fn executes(session: &mut Session) -> Result<bool, Failure> {
         memory: HostMemory::Heap,
     };
     let program = Program {
+        gradient: None,
         buffers: vec![buffer],
         tensors: Vec::new(),
         steps: vec![Step::Upload(transfer(0)), Step::ReadBack(transfer(1))],

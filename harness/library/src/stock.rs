@@ -39,11 +39,15 @@ pub enum Shelf {
     Test,
     /// Models' shapes, to be timed.
     Perf,
+    /// Small cases, to be differentiated.
+    Grad,
 }
 
 impl Shelf {
     fn of(path: &Path) -> Self {
-        if path.starts_with("perf") { Self::Perf } else { Self::Test }
+        let folders = [("perf", Self::Perf), ("grad", Self::Grad)];
+        let found = folders.into_iter().find(|(folder, _)| path.starts_with(folder));
+        found.map_or(Self::Test, |(_, shelf)| shelf)
     }
 }
 

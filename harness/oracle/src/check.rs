@@ -42,9 +42,9 @@ fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) 
         None if backend.device().evidence == Evidence::Compiled => {
             Verdict::Skip("the driver executes nothing".to_owned())
         }
-        None => trial
-            .judge(precision)
-            .map_or_else(Verdict::Fail, |closeness| Verdict::Pass { closeness }),
+        None => trial.judge(precision).map_or_else(Verdict::Fail, |closeness| {
+            trial.judge_gradient(precision).unwrap_or(Verdict::Pass { closeness })
+        }),
     };
     Outcome { verdict, execution }
 }

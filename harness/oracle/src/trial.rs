@@ -2,9 +2,19 @@
 
 use std::cmp::Reverse;
 
-use opconform_backend::{Backend, Execution, GUARD, Precision, Program, RunError, Step, TensorId};
+use opconform_backend::{
+    Backend, Execution, GUARD, Gradient, Precision, Program, RunError, Step, TensorId,
+};
 
-use crate::{Case, Expectation, Failure, fill::Images, judge::Judge, reference::Operand};
+use crate::{
+    Case, Expectation, Failure, Verdict,
+    fill::Images,
+    judge::{
+        Judge,
+        gradient::{self, Differences},
+    },
+    reference::Operand,
+};
 
 /// Host memory for transfers. Keep one from case to case: fresh pages cost more than filling them.
 #[derive(Debug, Default)]
@@ -50,6 +60,10 @@ impl<'a> Trial<'a> {
             slot.drain(..transfer.range.start);
             *pass += 1;
         }
+        if let Some(Gradient { result, .. }) = program.gradient {
+            let upstream = gradient::upstream(case.seed, program[result].view.elements());
+            slots.0.extend([upstream, Vec::new()]);
+        }
         let mut trial = Self { case, program, slots: &mut slots.0 };
         trial.scrub_read_backs();
         trial
@@ -57,6 +71,9 @@ impl<'a> Trial<'a> {
 
     /// Bytes left from an earlier run must not stand in for a read-back that did not happen.
     pub(crate) fn scrub_read_backs(&mut self) {
+        if let Some(Gradient { input, derivatives, .. }) = self.program.gradient {
+            self.slots[derivatives] = vec![0xff; self.program[input].view.end()];
+        }
         for step in &self.program.steps {
             if let Step::ReadBack(transfer) = step {
                 self.slots[transfer.slot].clear();
@@ -73,6 +90,12 @@ impl<'a> Trial<'a> {
     /// Checks all that was read back. A pass gives the largest ratio of an error to its bound.
     pub fn judge(&self, precision: &Precision) -> Result<f64, Failure> {
         Judge::new(self.case, self.program, self.slots, precision).verdict()
+    }
+
+    /// Checks the gradient, if the case asks for one.
+    pub fn judge_gradient(&self, precision: &Precision) -> Option<Verdict> {
+        let wanted = self.program.gradient?;
+        Some(Differences::new(self.case, self.program, wanted, self.slots, precision).verdict())
     }
 
     /// What each result that is compared should hold.

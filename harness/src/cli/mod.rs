@@ -56,6 +56,8 @@ enum Command {
     Support(test::Args),
     /// Time kernels at the shapes of real models, and check their results too
     Perf(perf::Args),
+    /// Check the gradients that ggml's backward graphs compute
+    Grad(test::Args),
     /// Print the ids of the selected cases, one per line
     List(list::Args),
     /// Run one case and explain the result
@@ -88,6 +90,7 @@ impl Command {
             Self::Test(args) => args.run(Goal::Test),
             Self::Support(args) => args.run(Goal::Support),
             Self::Perf(args) => args.run(),
+            Self::Grad(args) => args.run(Goal::Grad),
             Self::List(args) => args.run(),
             Self::Replay(args) => args.run(),
             Self::Devices(args) => args.run(),

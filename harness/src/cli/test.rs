@@ -1,4 +1,4 @@
-//! `test`, `support` and `perf`: take each selected case to the backend.
+//! `test`, `support`, `perf` and `grad`: take each selected case to the backend.
 
 use itertools::Itertools;
 use opconform_backend::Evidence;
@@ -51,6 +51,7 @@ pub enum Goal {
     Test,
     Support,
     Perf { rounds: u16 },
+    Grad,
 }
 
 impl Goal {
@@ -59,6 +60,7 @@ impl Goal {
             Self::Test => Mode::Test,
             Self::Support => Mode::Support,
             Self::Perf { .. } => Mode::Perf,
+            Self::Grad => Mode::Grad,
         }
     }
 }
@@ -103,7 +105,9 @@ impl Args {
         let mut console = session.console();
         session.introduce(workers.greeting())?;
         let ran = session.run(plan, |entries, receive| match goal {
-            Goal::Test => workers.run(&Action::Check, entries, |_, report| receive(report)),
+            Goal::Test | Goal::Grad => {
+                workers.run(&Action::Check, entries, |_, report| receive(report))
+            }
             Goal::Support => workers.run(&Action::Claim, entries, |_, report| receive(report)),
             Goal::Perf { rounds } => {
                 let open = || Ok(Workers::open(&self.backend, &self.workers, || Ok(()))?.0);

@@ -97,7 +97,7 @@ fn repeated(program: &Program, calls: usize, runs: usize, samples: usize) -> Pro
             Step::ReadBack(Transfer { buffer, range, slot, memory: HostMemory::Heap })
         }));
     }
-    Program { steps, ..program.clone() }
+    Program { steps, gradient: None, ..program.clone() }
 }
 
 /// The slots of a repeated program. Its uploads are the case's own, which are `filled`.

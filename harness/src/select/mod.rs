@@ -1,5 +1,6 @@
 //! Which cases to run, and in what order.
 
+mod gradients;
 mod listed;
 mod ops;
 mod plan;
@@ -10,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use opconform_library::{Library, Model, Shelf, Suite};
 use opconform_oracle::{Case, Fill, Op};
 use opconform_results::{Mode, Selection, Shard};
@@ -96,6 +97,7 @@ enum Source {
 /// A selection with its files read and its names resolved.
 pub struct Selected<'a> {
     args: &'a SelectionArgs,
+    mode: Mode,
     source: Source,
     filter: OpFilter,
 }
@@ -103,7 +105,11 @@ pub struct Selected<'a> {
 impl SelectionArgs {
     /// Reads the files and resolves the names. Each `mode` has its own part of the library.
     pub fn resolve(&self, mode: Mode) -> Result<Selected<'_>, Error> {
-        let shelf = if mode == Mode::Perf { Shelf::Perf } else { Shelf::Test };
+        let shelf = match mode {
+            Mode::Test | Mode::Support => Shelf::Test,
+            Mode::Perf => Shelf::Perf,
+            Mode::Grad => Shelf::Grad,
+        };
         let source = match (&self.rerun, &self.test_file, &self.model) {
             (Some(path), ..) => Source::Listed(listed::in_results(path)?),
             (_, Some(path), _) => Source::Listed(listed::in_test_file(path)?),
@@ -120,7 +126,7 @@ impl SelectionArgs {
             }
             crate::console::note(format_args!("the seed is {0} (--seed {0})", self.seed.value));
         }
-        Ok(Selected { args: self, source, filter })
+        Ok(Selected { args: self, mode, source, filter })
     }
 
     fn model_cases(&self, path: &Path, mode: Mode) -> Result<Vec<Listed>, Error> {
@@ -170,6 +176,10 @@ impl Selected<'_> {
         };
         let mut seen = std::collections::HashSet::new();
         let cases = filter.cases().iter().cloned().map(Ok).chain(stored);
+        let cases = match self.mode {
+            Mode::Grad => Either::Left(gradients::of(cases)),
+            _ => Either::Right(cases),
+        };
         cases
             .map(|case| Entry::new(&case?).map_err(Error::usage))
             .filter_ok(|entry| args.params.as_ref().is_none_or(|regex| regex.is_match(&entry.id)))

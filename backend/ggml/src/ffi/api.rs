@@ -69,6 +69,19 @@ functions! {
     fn new_graph_custom(Handle, usize, bool) -> Handle;
     fn build_forward_expand(Handle, Handle);
 
+    fn new_tensor(Handle, c_int, c_int, *const i64) -> Handle;
+    fn mul(Handle, Handle, Handle) -> Handle;
+    fn sum(Handle, Handle) -> Handle;
+    fn cont(Handle, Handle) -> Handle;
+    fn op_desc(Handle) -> *const c_char;
+    fn set_param(Handle);
+    fn set_loss(Handle);
+    fn build_backward_expand(Handle, Handle, *mut Option<Handle>);
+    fn graph_get_grad(Handle, Handle) -> Option<Handle>;
+    fn graph_reset(Handle);
+    fn graph_n_nodes(Handle) -> c_int;
+    fn graph_node(Handle, c_int) -> Handle;
+
     fn backend_reg_name(Handle) -> *const c_char;
     fn backend_reg_dev_count(Handle) -> usize;
     fn backend_reg_dev_get(Handle, usize) -> Option<Handle>;
@@ -89,7 +102,10 @@ functions! {
     fn backend_buft_get_alignment(Handle) -> usize;
     fn backend_buft_get_max_size(Handle) -> usize;
     fn backend_buft_get_alloc_size(Handle, Handle) -> usize;
+    fn backend_alloc_ctx_tensors_from_buft(Handle, Handle) -> Option<Handle>;
     fn backend_buffer_free(Handle);
+    fn backend_buffer_clear(Handle, u8);
+    fn backend_buffer_get_size(Handle) -> usize;
     fn backend_buffer_get_base(Handle) -> *mut u8;
     fn backend_buffer_set_usage(Handle, c_int);
     fn backend_buffer_reset(Handle);
@@ -180,7 +196,7 @@ impl Api {
 ///
 /// # Safety
 /// `pointer` is null or points to a terminated string.
-pub(super) unsafe fn text(pointer: *const c_char) -> String {
+pub unsafe fn text(pointer: *const c_char) -> String {
     if pointer.is_null() {
         return String::new();
     }

@@ -57,6 +57,22 @@ impl BufferType {
             Some(Buffer { size, base, kind: self.clone(), handle })
         }
     }
+
+    /// A buffer for all the tensors of `context`, with `poison` in each byte, if there is room.
+    ///
+    /// # Safety
+    /// The tensors are not used once the buffer is gone, and those that they view are placed.
+    pub unsafe fn hold(&self, context: &Context, poison: u8) -> Option<Buffer> {
+        let ggml = &self.api.ggml;
+        // SAFETY: the buffer type and the context are live, and so is the buffer that ggml makes.
+        unsafe {
+            let handle = (ggml.backend_alloc_ctx_tensors_from_buft)(context.handle, self.handle)?;
+            (ggml.backend_buffer_clear)(handle, poison);
+            // It may stand for several buffers, and then has no address.
+            let (size, base) = ((ggml.backend_buffer_get_size)(handle), ptr::null_mut());
+            Some(Buffer { size, base, kind: self.clone(), handle })
+        }
+    }
 }
 
 impl PartialEq for BufferType {
@@ -113,11 +129,22 @@ pub struct Context {
 impl Context {
     /// An arena with room for `tensors` tensors, and for `graphs` graphs of `graph_size` nodes.
     pub fn new(api: &Rc<Api>, tensors: usize, graphs: usize, graph_size: usize) -> Option<Self> {
+        // SAFETY: this takes only a size.
+        let graph = unsafe { (api.ggml.graph_overhead_custom)(graph_size, false) };
+        Self::with_room(api, tensors, graphs * graph)
+    }
+
+    /// An arena with room for `nodes` tensors, and for one graph of them with its gradients.
+    pub fn for_gradients(api: &Rc<Api>, nodes: usize) -> Option<Self> {
+        // SAFETY: this takes only a size.
+        Self::with_room(api, nodes, unsafe { (api.ggml.graph_overhead_custom)(nodes, true) })
+    }
+
+    fn with_room(api: &Rc<Api>, tensors: usize, bytes: usize) -> Option<Self> {
         let ggml = &api.ggml;
         // SAFETY: these take only sizes, and a null buffer makes ggml allocate one.
         let handle = unsafe {
-            let mem_size = tensors * (ggml.tensor_overhead)()
-                + graphs * (ggml.graph_overhead_custom)(graph_size, false);
+            let mem_size = tensors * (ggml.tensor_overhead)() + bytes;
             (ggml.init)(InitParams { mem_size, mem_buffer: ptr::null_mut(), no_alloc: true })
         }?;
         Some(Self { handle, api: Rc::clone(api) })

@@ -7,7 +7,7 @@ mod device;
 mod library;
 mod memory;
 
-pub use api::{Api, Handle, Untyped};
+pub use api::{Api, Handle, Untyped, text};
 pub use device::{Device, Stream};
 pub use library::Library;
 pub use memory::{Buffer, BufferType, Context};

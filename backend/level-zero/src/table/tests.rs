@@ -47,6 +47,7 @@ fn call(op: &'static str, views: &[View]) -> (Program, Call) {
         origin: Origin::Window,
     };
     let program = Program {
+        gradient: None,
         buffers: views.iter().map(|it| Buffer { size: it.end(), usage: Usage::Compute }).collect(),
         tensors: views.iter().enumerate().map(tensor).collect(),
         steps: Vec::new(),

@@ -46,6 +46,9 @@ impl Display for Case {
         if self.reuse_memory {
             f.write_str(" memory=reuse")?;
         }
+        if let Some(input) = &self.wrt {
+            write!(f, " wrt={input}")?;
+        }
         for (name, count) in [("passes", self.passes), ("repeats", self.repeats)] {
             if count != 1 {
                 write!(f, " {name}={count}")?;

@@ -46,6 +46,7 @@ impl Case {
         let mut program = lowering.tensors.program;
         mark_observed(&program, &mut body)?;
         program.steps = schedule(&program, &body, self.passes);
+        program.gradient = self.gradient(&program)?;
         Ok(program)
     }
 }

@@ -3,6 +3,7 @@
 //! `Display` gives its id and `FromStr` reads one back. [`Case::lower`] checks it and turns it into
 //! the program that a backend runs.
 
+mod gradient;
 mod id;
 mod layout;
 mod liveness;
@@ -41,6 +42,8 @@ pub struct Case {
     pub repeats: usize,
     /// Whether results take the memory of dead tensors, as under ggml's allocator.
     pub reuse_memory: bool,
+    /// The input with respect to which the last result is also differentiated.
+    pub wrt: Option<String>,
 }
 
 impl Case {
@@ -55,6 +58,7 @@ impl Case {
             passes: 1,
             repeats: 1,
             reuse_memory: false,
+            wrt: None,
         }
     }
 

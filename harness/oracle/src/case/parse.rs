@@ -12,7 +12,7 @@ use crate::{Invalid, Op, op::require};
 const MAX_ID_BYTES: usize = 1 << 16;
 
 /// The keys of a case's settings, which therefore cannot name tensors.
-pub(super) const SETTINGS: [&str; 5] = ["fill", "seed", "passes", "repeats", "memory"];
+pub(super) const SETTINGS: [&str; 6] = ["fill", "seed", "passes", "repeats", "memory", "wrt"];
 
 fn number<T: FromStr>(text: &str) -> Result<T, Invalid> {
     text.trim().parse().map_err(|_| Invalid(format!("`{text}` is not a valid number here")))
@@ -91,6 +91,7 @@ impl Case {
             "seed" => self.seed = number(value)?,
             "passes" => self.passes = number(value)?,
             "repeats" => self.repeats = number(value)?,
+            "wrt" => self.wrt = Some(value.into()),
             "memory" => self.reuse_memory = UnknownName::find("memory", value, [("reuse", true)])?,
             _ if head.starts_with('(') => self.steps.push(word.parse()?),
             _ if head.starts_with('[') && head != value && key != DST => {

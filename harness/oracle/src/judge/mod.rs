@@ -4,6 +4,7 @@
 //! be what was there before: guard bands, gaps between strides, and inputs.
 
 mod compare;
+pub(crate) mod gradient;
 mod memory;
 mod mismatches;
 mod pattern;
