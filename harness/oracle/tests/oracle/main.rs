@@ -5,6 +5,7 @@
 
 mod faults;
 mod golden;
+mod gradients;
 mod ids;
 mod legitimate;
 mod simulated;
