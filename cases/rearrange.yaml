@@ -1,5 +1,5 @@
 version: 1
-op: [PAD, PAD_REFLECT_1D, ROLL, DIAG_MASK_INF, FILL]
+op: [PAD, PAD_REFLECT_1D, ROLL, DIAG_MASK_INF, DIAG_MASK_ZERO, FILL]
 dims: { n0: 11, n1: 5, n2: 3, n3: 2 }
 tensors:
   a: { shape: [n0, n1, n2, n3], type: [f32, f16] }
@@ -14,12 +14,13 @@ for_op:
   ROLL:
     params:
       shift: [[n0 / 3, 0 - n1 / 2, n2 / 2, 0 - n3 / 2], [1 - n0, n1 - 1, 1 - n2, n3 - 1], [0, 0, 0, 0]]
-  DIAG_MASK_INF: { params: { n_past: [n0 / 3, 0, "max(n0 - 2, 0)"] } }
+  DIAG_MASK_INF: &causal { params: { n_past: [n0 / 3, 0, "max(n0 - 2, 0)"] } }
+  DIAG_MASK_ZERO: *causal
   FILL: { params: { value: [1.5, -0.1, -inf] } }
 cases:
   - name: nothing-masked
     why: When every column is in the past, the result is a plain copy.
-    op: DIAG_MASK_INF
+    op: [DIAG_MASK_INF, DIAG_MASK_ZERO]
     params: { n_past: [n0 - 1, n0] }
 
   - name: known-swapped-dims

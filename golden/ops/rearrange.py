@@ -69,6 +69,12 @@ def vectors() -> Vectors:
         a=real(5, 3, 2),
         n_past=1,
     )
+    yield vector(
+        "DIAG_MASK_ZERO",
+        lambda a, n_past: np.tril(a, n_past),
+        a=real(6, 3, 2),
+        n_past=2,
+    )
     window: dict = {"nb1": 12, "nb2": 28, "nb3": 60, "offset": 8}
     for name, keep in {"ACC": 1, "SET": 0}.items():
         yield vector(

@@ -31,7 +31,7 @@ pub const OPS: &[Mapping] = &[
         build("ggml_roll", (c.src(0), by0, by1, by2, by3)).needs(Layout::PackedRows, &[0])
     }),
     map(&["DIAG"], |c| build("ggml_diag", (c.src(0),))),
-    map(&["DIAG_MASK_INF"], |c| build(c.namesake(), (c.src(0), c.int("n_past")))),
+    map(&["DIAG_MASK_INF", "DIAG_MASK_ZERO"], |c| build(c.namesake(), (c.src(0), c.int("n_past")))),
     map(&["TRI"], |c| build("ggml_tri", (c.src(0), c.int("kind"))).needs(Layout::Contiguous, &[0])),
     map(&["FILL"], |c| {
         build("ggml_fill", (c.src(0), c.float("value"))).needs(Layout::Contiguous, &[0])

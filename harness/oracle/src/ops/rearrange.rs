@@ -32,12 +32,18 @@ pub const OPS: &[Op] = &[
         )],
         ..moving("TRI", triangle_result, triangle)
     },
-    Op {
-        params: &[Param::int("n_past", 0, 0)],
-        in_place: InPlace::Allowed(&[0]),
-        ..moving("DIAG_MASK_INF", |call| call.like_first(), mask_future)
-    },
+    causal_mask("DIAG_MASK_INF", |call, out| mask_future(call, out, f64::NEG_INFINITY)),
+    causal_mask("DIAG_MASK_ZERO", |call, out| mask_future(call, out, 0.0)),
 ];
+
+const fn causal_mask(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
+    const PARAMS: &[Param] = &[Param::int("n_past", 0, 0)];
+    Op {
+        params: PARAMS,
+        in_place: InPlace::Allowed(&[0]),
+        ..moving(name, |call| call.like_first(), reference)
+    }
+}
 
 const fn moving(
     name: &'static str,
@@ -192,7 +198,8 @@ fn triangle(call: &Inputs, out: &Output) {
     band(call, out, 0.0, kept, |index| index);
 }
 
-fn mask_future(call: &Inputs, out: &Output) {
+/// Row `r` keeps its first `n_past + r + 1` elements, and the others become `rest`.
+fn mask_future(call: &Inputs, out: &Output, rest: f64) {
     let past = call.params.size("n_past");
-    band(call, out, f64::NEG_INFINITY, |[_, row, ..]| 0..past + row + 1, |index| index);
+    band(call, out, rest, |[_, row, ..]| 0..past + row + 1, |index| index);
 }
