@@ -112,8 +112,13 @@ pub(crate) fn sizes(values: &Values, earlier: &[&str], place: &Place) -> Result<
 }
 
 /// Sizes for several dims that go together, as in `m, k: [[4096, 11008], [5120, 13824]]`.
-pub(crate) fn size_tuples(values: &Values, len: usize, place: &Place) -> Choices {
-    let size = |word: &str| expression(word, [BLOCK, OWN].into_iter()).map(Size::Exactly);
+pub(crate) fn size_tuples(
+    values: &Values,
+    len: usize,
+    as_size: fn(Expr) -> Size,
+    place: &Place,
+) -> Choices {
+    let size = |word: &str| expression(word, [BLOCK, OWN].into_iter()).map(as_size);
     let tuple = |(list, place): (&Item, Place)| list.read_exactly(len, &place, size);
     values.lists(place).into_iter().map(|list| tuple(list).map(Choice::Sizes)).collect()
 }

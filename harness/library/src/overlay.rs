@@ -94,7 +94,9 @@ impl Overlay<'_> {
             let dims = names.split(',').map(|name| self.dim_at(name, place));
             let dims: Vec<_> = dims.collect::<Result<_, _>>()?;
             let len = dims.len();
-            let read = |values: &_, _: &_, place: &_| choice::size_tuples(values, len, place);
+            let read = |values: &_, _: &_, place: &_| {
+                choice::size_tuples(values, len, Size::Exactly, place)
+            };
             return self.axis(Key::Dims(dims), values, place, read);
         }
         let dim = match self.role {

@@ -50,11 +50,11 @@ impl Plan {
         let picking = picking(entry, place)?;
         let mut most = 0_usize;
         for (form, space) in chosen_forms(entry, forms, place)? {
-            for (dim, tensor) in narrowing.foci(space) {
-                let dim_name = dim.map_or("", |dim| &space.dims[dim].name);
+            for (dims, tensor) in narrowing.foci(space) {
+                let dim_names = dims.iter().map(|&dim| &space.dims[dim].name).join(",");
                 let tensor_name = tensor.map_or("", |tensor| &space.tensors[tensor].name);
-                let name = [&space.label, &entry.name, form, dim_name, tensor_name].join("/");
-                let narrowed = narrowing.apply(space.clone(), dim, tensor)?;
+                let name = [&space.label, &entry.name, form, &dim_names, tensor_name].join("/");
+                let narrowed = narrowing.apply(space.clone(), &dims, tensor)?;
                 most = most.saturating_add(picking.most(&narrowed));
                 let advice = "list fewer values, or take some with `draw`";
                 ensure!(most <= MAX_CASES, place, "an entry may make {MAX_CASES} cases; {advice}");
@@ -126,7 +126,8 @@ fn chosen_forms<'a>(
 struct Narrowing<'a> {
     entry: &'a Entry,
     place: &'a Place,
-    each_dim: Option<Arc<[Choice]>>,
+    /// How many dims are singled out at a time, and their sizes.
+    each: Option<(usize, Arc<[Choice]>)>,
     first_dim: Option<Arc<[Choice]>>,
     every_dim: Option<Arc<[Choice]>>,
 }
@@ -149,36 +150,43 @@ impl<'a> Narrowing<'a> {
         }
         let every_dim = choices(near(&entry.every_dim, "every_dim")?);
         let first_dim = choices(near(&entry.first_dim, "first_dim")?);
-        Ok(Self { entry, place, each_dim: choices(each_dim), first_dim, every_dim })
+        let mut each = choices(each_dim).map(|sizes| (1, sizes));
+        if let Some(pairs) = &entry.each_pair {
+            let place = place.key("each_pair");
+            ensure!(each.is_none(), &place, "`each_pair` excludes `each_dim` and `grow_to`");
+            each = Some((2, choice::size_tuples(pairs, 2, Size::Near, &place)?.into()));
+        }
+        Ok(Self { entry, place, each, first_dim, every_dim })
     }
 
-    /// Each pair of a dim and a tensor that `each_dim` and `each_tensor` single out.
-    fn foci(&self, space: &Space) -> Vec<(Option<usize>, Option<usize>)> {
-        let each = |wanted: bool, free: Vec<usize>| match wanted {
-            true => free.into_iter().map(Some).collect(),
-            false => vec![None],
+    /// The dims and the tensor that `each_dim`, `each_pair` and `each_tensor` single out in turn.
+    fn foci(&self, space: &Space) -> Vec<(Vec<usize>, Option<usize>)> {
+        let leading = self.entry.among_first.map_or(usize::MAX, |count| count as usize);
+        let at_a_time = self.each.as_ref().map_or(0, |&(count, _)| count);
+        let dims = space.free_dims().into_iter().take(leading).combinations(at_a_time);
+        let tensors = match self.entry.each_tensor {
+            Some(_) => space.free_tensors().into_iter().map(Some).collect(),
+            None => vec![None],
         };
-        let dims = each(self.each_dim.is_some(), space.free_dims());
-        iproduct!(dims, each(self.entry.each_tensor.is_some(), space.free_tensors())).collect()
+        iproduct!(dims, tensors).collect()
     }
 
     /// What is said of a dim or a tensor by name wins over what is said of any.
     fn apply(
         &self,
         mut space: Space,
-        dim: Option<usize>,
+        dims: &[usize],
         tensor: Option<usize>,
     ) -> Result<Space, Fault> {
         let Self { entry, place, .. } = *self;
         for free in space.free_dims() {
-            let each = self.each_dim.as_ref().filter(|_| dim == Some(free));
             let first = self.first_dim.as_ref().filter(|_| free == 0);
-            if let Some(sizes) = each.or(first).or(self.every_dim.as_ref()) {
-                space.set(Axis {
-                    key: Key::Dims(vec![free]),
-                    choices: sizes.clone(),
-                    crossed: true,
-                });
+            let (key, sizes) = match &self.each {
+                Some((_, sizes)) if dims.contains(&free) => (dims.to_vec(), Some(sizes)),
+                _ => (vec![free], first.or(self.every_dim.as_ref())),
+            };
+            if let Some(sizes) = sizes {
+                space.set(Axis { key: Key::Dims(key), choices: sizes.clone(), crossed: true });
             }
         }
         let inputs = space.free_tensors().into_iter().filter(|&tensor| tensor != RESULT);

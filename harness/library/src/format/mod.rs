@@ -146,6 +146,10 @@ with_axes! {
         pub id: Option<Values>,
         /// Sizes for one dim at a time. `own` is the file's first size.
         pub each_dim: Option<Values>,
+        /// Sizes for two dims at a time, as a list of pairs.
+        pub each_pair: Option<Values>,
+        /// Limits `each_dim`, `each_pair` and `grow_to` to so many of the first dims.
+        pub among_first: Option<u32>,
         /// Sizes for all dims, or for all others if there is an `each_dim`.
         pub every_dim: Option<Values>,
         /// Sizes for the first dim, usually the row length, in place of those of `every_dim`.

@@ -57,6 +57,17 @@ fn each_dim_and_each_tensor_change_one_at_a_time() {
 }
 
 #[test]
+fn each_pair_changes_two_dims_at_a_time() {
+    let expected = [
+        "ADD a=f32[7,9] b=f32[7,9] fill=normal seed=1",
+        "ADD a=f32[7,27] b=f32[7,3] fill=normal seed=1",
+        "ADD a=f32[8,63] b=f32[8,7] fill=normal seed=1",
+    ];
+    assert_eq!(own_ids("each_pair: [[7, 9]]"), expected);
+    assert_eq!(own_ids("each_pair: [[7, 9]], among_first: 2"), expected[..1]);
+}
+
+#[test]
 fn limits_bind_the_sizes_that_are_for_any_dim() {
     let file = own_file("  - { name: e, each_dim: [1, 7, 99] }\n")
         + "fixed: [rows, r]\nlimits: { n: { min: 3, max: 16, step: 4 } }";

@@ -64,7 +64,8 @@ impl Tensors {
     pub fn input(&mut self, input: &Input) -> Result<TensorId, Invalid> {
         if let Some([low, high]) = input.values {
             require!(!input.dtype.is_quantized(), "`values` needs a plain type");
-            require!(low <= high && (high - low).is_finite(), "`values` needs a finite range");
+            let is_range = low < high && (high - low).is_finite();
+            require!(is_range || low == high, "`values` needs a finite range, or one value");
         }
         let (view, size) = input.layout.place(input.dtype, input.ne)?;
         let origin =

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use opconform_backend::DType;
-use opconform_formats::BlockStyle;
+use opconform_formats::{BlockStyle, decode};
 
 use super::{
     Fill, Row,
@@ -40,9 +40,9 @@ impl Recipe {
         Self::each(move |rng| mean + deviation * draw::normal(rng))
     }
 
-    /// Uniform values.
+    /// Uniform values. A range of one value may be infinite.
     pub fn uniform(low: f64, high: f64) -> Self {
-        Self::each(move |rng| draw::uniform(rng, low, high))
+        Self::each(move |rng| if low == high { low } else { draw::uniform(rng, low, high) })
     }
 
     /// Integers in `low..=high`, times `unit`.
@@ -81,6 +81,18 @@ impl Recipe {
             0 => draw::sign(rng) * 0.0,
             1..=4 => draw::wide(rng, -reach.min(2), reach.min(7)),
             _ => draw::wide(rng, low.max(-reach), high.min(reach)),
+        })
+    }
+
+    /// Every magnitude of `dtype`. A row that is long enough starts with each finite f16 in turn,
+    /// or with each bf16 for the other types, since a table can be wrong in a single entry.
+    pub fn whole_range(dtype: DType) -> Self {
+        let codes = if dtype == DType::F16 { DType::F16 } else { DType::BF16 };
+        Self::wide(dtype, 140).then(move |_, _, values| {
+            let Some(values) = values.get_mut(..1 << 16) else { return };
+            let bytes: Vec<_> = (0..=u16::MAX).flat_map(u16::to_le_bytes).collect();
+            decode(codes, &bytes, values);
+            values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 1.0);
         })
     }
 

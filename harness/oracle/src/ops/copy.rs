@@ -55,10 +55,12 @@ pub fn fill_moved(request: &FillRequest) -> Recipe {
         _ if to.is_integer() => request.usual().map(|x| (x * 10.0).clamp(-127.0, 127.0)),
         // A block's scale is f16.
         Fill::Extreme if to.is_quantized() => Recipe::wide(from, 12),
-        Fill::Extreme if !from.is_quantized() => Recipe::wide(from, 140).then(|rng, _, values| {
-            values[draw::below(rng, values.len())] *=
-                if draw::one_in(rng, 4) { 1e300 } else { 1.0 };
-        }),
+        Fill::Extreme if !from.is_quantized() => {
+            Recipe::whole_range(from).then(|rng, _, values| {
+                values[draw::below(rng, values.len())] *=
+                    if draw::one_in(rng, 4) { 1e300 } else { 1.0 };
+            })
+        }
         // Half of these lie midway between two neighbours in f16, or in bf16.
         Fill::Ties if to == DType::BF16 => {
             Recipe::each(|rng| draw::sign(rng) * draw::integer(rng, 256, 512))

@@ -77,7 +77,7 @@ fn fill(request: &FillRequest) -> Recipe {
         // Quarters over the range in which these functions bend, with zero and every tie.
         Fill::Exact => Recipe::integers(-48, 48, 0.25),
         Fill::Normal => Recipe::normal(0.0, 3.0),
-        Fill::Extreme => Recipe::wide(request.view.dtype, 140),
+        Fill::Extreme => Recipe::whole_range(request.view.dtype),
         _ => request.usual(),
     }
 }
