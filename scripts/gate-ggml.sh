@@ -17,14 +17,15 @@ status=0
 gate() {
     local baseline=golden/baselines/$1.baseline
     shift
-    "${opconform[@]}" --suite quick --shrink 0 --threads 2 --baseline "$baseline" "$@" || status=$?
+    "${opconform[@]}" --suite quick --shrink 0 --threads 2 --timeout 600 \
+        --baseline "$baseline" "$@" || status=$?
 }
 
 gate ggml-cpu --ggml "$cpu" -b CPU "$@"
 
-# The shaders that are compiled depend on the driver's vector width, so it is fixed. The types
-# iq1_* to iq3_* are left out: LLVM takes minutes over each shader that holds a codebook.
-export GGML_VK_VISIBLE_DEVICES=0 LP_NATIVE_VECTOR_WIDTH=256
+# A fixed vector width and one thread make the driver behave alike on every machine. Of the types
+# q* and iq*, only q4_0 and q8_0 run: LLVM takes up to minutes over each shader of the others.
+export GGML_VK_VISIBLE_DEVICES=0 LP_NATIVE_VECTOR_WIDTH=256 LP_NUM_THREADS=1
 VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json gate ggml-vulkan \
-    --ggml "$vulkan" -b Vulkan0 -p '^([^i]|i[^q]|iq4)*$' "$@"
+    --ggml "$vulkan" -b Vulkan0 -p '^([^iq]|i[^q]|q[^1-6]|q4_0)*$' "$@"
 exit "$status"
