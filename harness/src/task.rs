@@ -63,6 +63,10 @@ impl runner::Report for Report {
     fn taints_process(&self) -> bool {
         self.tainted
     }
+
+    fn failure(&self) -> Option<String> {
+        self.result.outcome().is_failure().then(|| self.result.reason().into())
+    }
 }
 
 impl Task {
@@ -239,6 +243,7 @@ impl Report {
         let mut report = Self::bare(id, status, reason);
         report.result.symptom = Some(match (&loss.fate, &loss.message) {
             (Fate::Hung(_), _) => HANG.into(),
+            (Fate::Doubted, _) => "failure after an abort".into(),
             (_, Some(message)) => format!("crash: {}", tidy(message)),
             (_, None) => "crash".into(),
         });

@@ -93,6 +93,9 @@ pub enum RunError {
     /// A kernel did not end.
     #[error("{0}")]
     Timeout(String),
+    /// The backend aborted with this message, which would end a user's program, and was restored.
+    #[error("{0}")]
+    Aborted(String),
     /// The device is unusable, and this process has to be replaced.
     #[error("{0}")]
     DeviceLost(String),

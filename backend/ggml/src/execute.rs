@@ -173,7 +173,7 @@ impl<'a> Instance<'a> {
         unsafe {
             let graph = new_graph(self.context.handle, self.tensors.len(), false);
             self.expand(graph, nodes.iter().copied());
-            self.session.stream.compute(graph).map_err(RunError::Failed)
+            self.session.stream.compute(graph)
         }
     }
 

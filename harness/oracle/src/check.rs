@@ -57,7 +57,9 @@ impl From<RunError> for Verdict {
                 Verdict::Fail(Failure::new(Symptom::BackendError, message))
             }
             RunError::Timeout(message) => Verdict::Timeout(message),
-            RunError::DeviceLost(message) => Verdict::DeviceLost(message),
+            RunError::Aborted(message) | RunError::DeviceLost(message) => {
+                Verdict::DeviceLost(message)
+            }
         }
     }
 }

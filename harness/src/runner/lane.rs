@@ -92,6 +92,11 @@ impl Backend for Lane<'_> {
             match backend.run(program, &mut lent) {
                 // No other lane may see the device in this state.
                 Err(RunError::DeviceLost(cause)) => give_up(ticket, cause),
+                // The pool has to know before another lane uses the backend.
+                Err(RunError::Aborted(message)) => {
+                    emit(&Event::<()>::Aborted(ticket, message.clone()));
+                    (Err(RunError::Aborted(message)), lent)
+                }
                 outcome => (outcome, lent),
             }
         });

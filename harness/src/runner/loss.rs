@@ -11,6 +11,10 @@ pub enum Fate {
     Died(String),
     /// It found itself unusable.
     GaveUp,
+    /// Its backend aborted, and was restored.
+    Aborted,
+    /// It reported a failure after its backend had aborted in an earlier job.
+    Doubted,
     /// It was killed after this long without progress.
     Hung(Duration),
 }
@@ -31,6 +35,8 @@ impl fmt::Display for Loss {
         match &self.fate {
             Fate::Died(status) => write!(f, "the worker died ({status})")?,
             Fate::GaveUp => write!(f, "the worker became unusable")?,
+            Fate::Aborted => write!(f, "the backend aborted")?,
+            Fate::Doubted => write!(f, "it failed after an earlier case had aborted")?,
             Fate::Hung(limit) => write!(f, "no answer in {} s", limit.as_secs_f64())?,
         }
         self.message.iter().try_for_each(|message| write!(f, ": {message}"))
@@ -44,8 +50,8 @@ pub enum Ending<R> {
     Done(R),
     /// It needs more memory than the host has free, and did not begin.
     TooLarge,
-    /// It cost a worker.
+    /// It cost a worker, or aborted its backend.
     Lost(Loss),
-    /// It cost a worker, then returned when it was tried alone in a new one.
+    /// It did so, or was doubted, and then returned in a new worker.
     Recovered(Loss, R),
 }

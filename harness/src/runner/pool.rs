@@ -27,6 +27,8 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 const ABSENCE: Duration = Duration::from_secs(1);
 /// How long a backend may take to close.
 const CLOSING: Duration = Duration::from_secs(2);
+/// The aborts that one worker may survive. Each may leak something.
+const MOST_ABORTS: usize = 500;
 
 /// One piece of work.
 pub trait Job {
@@ -86,6 +88,8 @@ pub struct Pool<J, R> {
     serial: u64,
     /// Taken from the caller and not yet given to a worker.
     waiting: VecDeque<Attempt<J>>,
+    /// Failures in workers that had survived an abort. They run again, together, after all else.
+    doubted: Vec<Attempt<J>>,
     ended: VecDeque<(J, Ending<R>)>,
     /// Deaths, with their messages, that recurred in a new worker. Another like them needs no proof.
     proven: HashSet<Loss>,
@@ -111,6 +115,7 @@ impl<J: Job, R: Report> Pool<J, R> {
             inbox,
             serial: 0,
             waiting: VecDeque::new(),
+            doubted: Vec::new(),
             ended: VecDeque::new(),
             proven: HashSet::new(),
             unexplained: Vec::new(),
@@ -143,7 +148,12 @@ impl<J: Job, R: Report> Pool<J, R> {
             }
             self.dispatch(jobs)?;
             if self.workers.iter().all(|worker| worker.held.is_empty()) {
-                return Ok(self.ended.pop_front());
+                if self.doubted.is_empty() {
+                    return Ok(self.ended.pop_front());
+                }
+                self.workers.retain(|worker| worker.aborts == 0);
+                self.waiting.extend(self.doubted.drain(..));
+                continue;
             }
             let mut letter = self.inbox.1.recv_timeout(TICK).ok();
             while let Some((id, news)) = letter {
@@ -195,7 +205,8 @@ impl<J: Job, R: Report> Pool<J, R> {
             return Ok(roomiest);
         }
         if attempt.alone && self.workers.len() == self.most_workers() {
-            self.workers.retain(|worker| !worker.held.is_empty());
+            let idle = self.workers.iter().position(|worker| worker.held.is_empty());
+            idle.into_iter().for_each(|index| self.retire(index));
         }
         if self.workers.len() == self.most_workers() {
             return Ok(roomiest);
@@ -214,6 +225,7 @@ impl<J: Job, R: Report> Pool<J, R> {
             News::Refused(refusal) => return Err(Refusal { is_usage: false, ..refusal }.into()),
             News::Done(ticket, report) => self.finish(index, ticket, report),
             News::Retire => self.retire(index),
+            News::Aborted(ticket, message) => self.note_abort(index, ticket, message),
             News::Fatal(ticket, cause) => {
                 let mut activity = self.workers[index].process.activity();
                 let holder = activity.holder.filter(|(holder, _)| *holder == ticket);
@@ -233,15 +245,31 @@ impl<J: Job, R: Report> Pool<J, R> {
     fn finish(&mut self, index: usize, ticket: Ticket, report: R) {
         let Some(Attempt { job, charge, .. }) = self.workers[index].take(ticket) else { return };
         self.workers[index].used = true;
+        let doubt = report.failure().filter(|_| self.workers[index].aborts > 0);
         // Backends and allocators keep what they took, so only an exit returns a large job's memory.
         if !self.need(&job).fits(self.budget.divided(self.most_workers())) {
             self.retire(index);
         }
-        let ending = match charge {
-            Some(loss) => Ending::Recovered(loss, report),
-            None => Ending::Done(report),
-        };
-        self.ended.push_back((job, ending));
+        match (charge, doubt) {
+            (Some(loss), _) => self.ended.push_back((job, Ending::Recovered(loss, report))),
+            (None, None) => self.ended.push_back((job, Ending::Done(report))),
+            (None, message) => {
+                let charge = Some(Loss { fate: Fate::Doubted, phase: Phase::Running, message });
+                self.doubted.push(Attempt { job, charge, alone: false });
+            }
+        }
+    }
+
+    /// An abort counts against its job as a death does, but the worker goes on.
+    fn note_abort(&mut self, index: usize, ticket: Ticket, message: String) {
+        let worker = &mut self.workers[index];
+        (worker.used, worker.aborts) = (true, worker.aborts + 1);
+        let Some(attempt) = worker.take(ticket) else { return };
+        if worker.aborts >= MOST_ABORTS {
+            self.retire(index);
+        }
+        let message = Some(message);
+        self.accuse(attempt, Loss { fate: Fate::Aborted, phase: Phase::Running, message });
     }
 
     /// Ends a worker, and queues its jobs again.

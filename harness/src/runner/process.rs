@@ -2,10 +2,10 @@
 
 use std::{
     io::{self, BufReader, Write},
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStdin, Command, Stdio},
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc::Sender},
     thread,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use serde::Serialize;
@@ -18,6 +18,8 @@ use super::{
 
 /// Characters kept of a worker's last message.
 const LONGEST_MESSAGE: usize = 400;
+/// How often a worker whose output has ended is asked whether it has exited.
+const EXIT_POLL: Duration = Duration::from_micros(200);
 
 /// Tells a worker from those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,7 @@ pub enum News<R> {
     Ready(Box<Greeting>),
     Refused(Refusal),
     Done(Ticket, R),
+    Aborted(Ticket, String),
     Fatal(Ticket, String),
     Retire,
     Closed,
@@ -49,7 +52,8 @@ pub struct Activity {
 
 /// A running worker. Dropping it kills it.
 pub struct Process {
-    child: Child,
+    child: Arc<Mutex<Child>>,
+    input: Option<ChildStdin>,
     activity: Arc<Mutex<Activity>>,
 }
 
@@ -66,13 +70,14 @@ impl Process {
         // Ctrl-C must reach the runner alone, or it would look like a crash of each worker's case.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let child = command.spawn()?;
+        let mut child = command.spawn()?;
         // It holds copies of the pipe's writing end, which would keep the pipe from ending.
         drop(command);
 
         let activity = Activity { holder: None, since: Instant::now(), message: None };
-        let process = Self { child, activity: Arc::new(Mutex::new(activity)) };
-        let activity = Arc::clone(&process.activity);
+        let (input, activity) = (child.stdin.take(), Arc::new(Mutex::new(activity)));
+        let process = Self { child: Arc::new(Mutex::new(child)), input, activity };
+        let (child, activity) = (Arc::clone(&process.child), Arc::clone(&process.activity));
         thread::Builder::new().spawn(move || {
             framing::read(BufReader::new(output), |frame| {
                 if let (true, Frame::Text(text)) = (echo, &frame) {
@@ -82,6 +87,10 @@ impl Process {
                     let _ = inbox.send((id, news));
                 }
             });
+            // A GPU context is slow to go, and the pool must not wait for that.
+            while matches!(lock(&child).try_wait(), Ok(None)) {
+                thread::sleep(EXIT_POLL);
+            }
             let _ = inbox.send((id, News::Closed));
         })?;
         Ok(process)
@@ -91,7 +100,7 @@ impl Process {
     pub fn send<T: Serialize>(&mut self, request: &Request<&T>) -> serde_json::Result<()> {
         let mut line = serde_json::to_vec(request)?;
         line.push(b'\n');
-        let _ = self.child.stdin.as_mut().map(|input| input.write_all(&line));
+        let _ = self.input.as_mut().map(|input| input.write_all(&line));
         Ok(())
     }
 
@@ -101,8 +110,9 @@ impl Process {
 
     /// Ends the process if it has not ended, and describes its exit status.
     pub fn stop(&mut self) -> String {
-        let _ = self.child.kill();
-        self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+        let mut child = lock(&self.child);
+        let _ = child.kill();
+        child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
     }
 }
 
@@ -112,8 +122,8 @@ impl Drop for Process {
     }
 }
 
-fn lock(activity: &Mutex<Activity>) -> MutexGuard<'_, Activity> {
-    activity.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Notes a frame in `activity`. Most need no more, which spares the pool's thread a wake-up.
@@ -142,6 +152,7 @@ fn digest<R: Report>(frame: Frame<'_>, activity: &Mutex<Activity>) -> Option<New
         Ok(Event::Ready(greeting)) => Some(News::Ready(greeting)),
         Ok(Event::Refused(refusal)) => Some(News::Refused(refusal)),
         Ok(Event::Done(ticket, report)) => Some(News::Done(ticket, report)),
+        Ok(Event::Aborted(ticket, message)) => Some(News::Aborted(ticket, message)),
         Ok(Event::Fatal(ticket, cause)) => Some(News::Fatal(ticket, cause)),
         Ok(Event::Retire) => Some(News::Retire),
         Err(error) => {

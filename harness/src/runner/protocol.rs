@@ -29,6 +29,8 @@ pub enum Event<R> {
     Left,
     /// A job is finished.
     Done(Ticket, R),
+    /// The backend aborted in this job, and was restored. The job's report means nothing.
+    Aborted(Ticket, String),
     /// This job left the process unusable, for the reason given.
     Fatal(Ticket, String),
     /// The process may be damaged, and should be replaced before it does more.

@@ -34,6 +34,9 @@ pub struct Opened {
 pub trait Report: Serialize + DeserializeOwned + Send + 'static {
     /// Whether the task may have damaged the process, so that later jobs would take the blame.
     fn taints_process(&self) -> bool;
+
+    /// What went wrong, if the task holds anything against the backend.
+    fn failure(&self) -> Option<String>;
 }
 
 /// Opens a backend and does the tasks that arrive on standard input, until told to quit.

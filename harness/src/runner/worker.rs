@@ -38,6 +38,8 @@ pub struct Worker<J> {
     pub ready: bool,
     /// Whether it has finished a job, which may have left damage behind.
     pub used: bool,
+    /// The aborts that its backend has survived.
+    pub aborts: usize,
     /// In the order sent, so those at the front have begun, one in each lane.
     pub held: VecDeque<(Ticket, Attempt<J>)>,
 }
@@ -49,7 +51,7 @@ impl<J: Job> Worker<J> {
         inbox: &Sender<Letter<R>>,
     ) -> Result<Self, PoolError> {
         let process = Process::spawn((settings.command)(), id, inbox.clone(), settings.echo)?;
-        Ok(Self { id, process, ready: false, used: false, held: VecDeque::new() })
+        Ok(Self { id, process, ready: false, used: false, aborts: 0, held: VecDeque::new() })
     }
 
     /// Waits for the backend to open. No other worker may be writing to `inbox`.

@@ -45,6 +45,12 @@ impl Backend for Scripted {
             b"hang" => thread::sleep(Duration::MAX),
             b"panic" => panic!("a bug"),
             b"lose" => return Err(RunError::DeviceLost("device lost".into())),
+            b"assert" => {
+                self.poisoned = true;
+                return Err(RunError::Aborted("bad stride".into()));
+            }
+            b"wrong" => return Err(RunError::Failed("always".into())),
+            b"fragile" if self.poisoned => return Err(RunError::Failed("since then".into())),
             b"poison" => self.poisoned = true,
             b"victim" if self.poisoned => abort("heap damaged"),
             _ => {}
@@ -58,13 +64,17 @@ fn abort(message: &str) -> ! {
     process::abort()
 }
 
-/// The process that did a job.
+/// The process that did a job, and what failed.
 #[derive(Debug, Serialize, Deserialize)]
-struct DoneBy(u32);
+struct DoneBy(u32, Option<String>);
 
 impl runner::Report for DoneBy {
     fn taints_process(&self) -> bool {
         false
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.1.clone()
     }
 }
 
@@ -79,12 +89,12 @@ fn serve(lanes: usize) -> ! {
     runner::serve(
         || Ok(Opened { backend, greeting, threads: 1 }),
         |script: String, backend| {
-            match script.as_str() {
-                "ask" => drop(backend.supports(&Program::default())),
+            let outcome = match script.as_str() {
+                "ask" => backend.supports(&Program::default()).map_err(RunError::from),
                 "harness bug" => panic!("not the backend's"),
-                _ => drop(backend.run(&Program::default(), &mut [script.into_bytes()])),
-            }
-            DoneBy(process::id())
+                _ => backend.run(&Program::default(), &mut [script.into_bytes()]).map(drop),
+            };
+            DoneBy(process::id(), outcome.err().map(|error| error.to_string()))
         },
     );
     process::exit(0)
@@ -140,6 +150,7 @@ fn each_loss_costs_one_job_and_names_it() {
     let expected = BTreeMap::from([
         ("abort", "Running: assertion failed"),
         ("ask", "Claiming: no such graph"),
+        ("assert", "Running: bad stride"),
         ("hang", "Running: "),
         ("harness bug", "Harness: panic: not the backend's"),
         ("lose", "Running: device lost"),
@@ -176,13 +187,30 @@ fn a_death_that_needs_an_earlier_job_is_told_from_a_crash() {
 }
 
 #[test]
+fn a_worker_outlives_aborts_and_its_later_failures_are_tried_in_a_new_one() {
+    let scripts = ["assert", "before", "assert", "wrong", "fragile", "assert", "after"];
+    let endings = run(1, 1, scripts.into_iter().map(light));
+    assert_eq!(endings.iter().filter(|(_, it)| matches!(it, Ending::Lost(_))).count(), 3);
+    let report = |name: &str| match endings.iter().find(|(script, _)| script == name) {
+        Some((_, Ending::Done(report) | Ending::Recovered(_, report))) => report,
+        other => panic!("{name}: {other:?}"),
+    };
+    assert_eq!(report("before").0, report("after").0);
+    assert_ne!(report("wrong").0, report("after").0);
+    assert_eq!(
+        (report("wrong").1.as_deref(), report("fragile").1.as_deref()),
+        (Some("always"), None)
+    );
+}
+
+#[test]
 fn large_jobs_take_turns_and_give_their_memory_back() {
     let large = |n: usize| Script(n.to_string(), Memory { host: 0, device: DEVICE_MEMORY * 2 / 3 });
     let impossible = Script("impossible".into(), Memory { host: 1 << 60, device: 0 });
     let (mut order, mut processes) = (Vec::new(), Vec::new());
     for (script, ending) in run(4, 4, [impossible].into_iter().chain((0..4).map(large))) {
         match ending {
-            Ending::Done(DoneBy(process)) => processes.push(process),
+            Ending::Done(DoneBy(process, _)) => processes.push(process),
             other => assert!(matches!(other, Ending::TooLarge) && script == "impossible"),
         }
         order.push(script);

@@ -106,7 +106,7 @@ impl<'a> Backward<'a> {
             let values = &slots[self.wanted.upstream];
             (ggml.backend_tensor_set)(self.upstream, values.as_ptr(), 0, values.len());
             (ggml.graph_reset)(self.graph);
-            session.stream.compute(self.graph).map_err(RunError::Failed)?;
+            session.stream.compute(self.graph)?;
             let values = &mut slots[self.wanted.derivatives];
             (ggml.backend_tensor_get)(self.derivatives, values.as_mut_ptr(), 0, values.len());
         }

@@ -6,14 +6,12 @@ use std::{
     cell::RefCell,
     collections::HashMap,
     ffi::{CStr, c_char, c_int, c_void},
-    io::{self, Write},
     ptr::{self, NonNull},
-    sync::atomic::{AtomicBool, Ordering},
 };
 
 use opconform_backend::DType;
 
-use super::Library;
+use super::{Library, abort};
 use crate::{OpenError, version::Version};
 
 /// A pointer to one of ggml's opaque objects. `Option<Handle>` is one that may be null.
@@ -34,7 +32,7 @@ macro_rules! functions {
     ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         /// The functions that every supported version has, without their prefix `ggml_`.
         pub struct Functions {
-            $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            $(pub $name: unsafe extern "C-unwind" fn($($argument),*) $(-> $result)?,)*
         }
 
         impl Functions {
@@ -52,7 +50,7 @@ functions! {
     fn version() -> *const c_char;
     fn commit() -> *const c_char;
     fn log_set(extern "C" fn(c_int, *const c_char, *mut c_void), *mut c_void);
-    fn set_abort_callback(extern "C" fn(*const c_char)) -> *mut c_void;
+    fn set_abort_callback(extern "C-unwind" fn(*const c_char)) -> *mut c_void;
     fn status_to_string(c_int) -> *const c_char;
     fn type_name(c_int) -> *const c_char;
     fn blck_size(c_int) -> i64;
@@ -134,8 +132,8 @@ impl Api {
         let ggml = Functions::load(&base)?;
         // SAFETY: the callbacks are plain functions, and the two strings are static.
         let (number, commit) = unsafe {
-            (ggml.log_set)(log, ptr::null_mut());
-            (ggml.set_abort_callback)(report_abort);
+            (ggml.log_set)(abort::log, ptr::null_mut());
+            (ggml.set_abort_callback)(abort::on_abort);
             (text((ggml.version)()), text((ggml.commit)()))
         };
         let description = match commit.as_str() {
@@ -202,28 +200,4 @@ pub unsafe fn text(pointer: *const c_char) -> String {
     }
     // SAFETY: the caller vouches for it.
     unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
-}
-
-/// Passes on warnings and errors, and drops the banners that every new process would repeat.
-extern "C" fn log(level: c_int, message: *const c_char, _: *mut c_void) {
-    const WARN: c_int = 3;
-    const CONTINUED: c_int = 5;
-    static SHOWING: AtomicBool = AtomicBool::new(false);
-    if level != CONTINUED {
-        SHOWING.store(level >= WARN, Ordering::Relaxed);
-    }
-    if SHOWING.load(Ordering::Relaxed) {
-        // SAFETY: ggml passes a terminated string.
-        let _ = io::stderr().write_all(unsafe { text(message) }.as_bytes());
-    }
-}
-
-/// Prints why ggml is about to abort, in place of its own handler, which starts a debugger.
-extern "C" fn report_abort(message: *const c_char) {
-    // SAFETY: ggml passes a terminated string.
-    let message = unsafe { text(message) };
-    // The folder that ggml was built in would make the same fault read differently everywhere.
-    let start = message.find(": ").and_then(|end| message[..end].rfind(['/', '\\']));
-    let line = format!("{}\n", message[start.map_or(0, |slash| slash + 1)..].trim_end());
-    let _ = io::stderr().write_all(line.as_bytes());
 }

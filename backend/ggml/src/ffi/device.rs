@@ -3,15 +3,16 @@
 #![expect(unsafe_code, reason = "calls ggml's C API")]
 
 use std::{
+    cell::Cell,
     ffi::{CStr, c_char, c_int},
     mem, ptr,
     rc::Rc,
     time::Instant,
 };
 
-use opconform_backend::GraphTime;
+use opconform_backend::{GraphTime, RunError};
 
-use super::{Api, BufferType, Handle, Library, api::text};
+use super::{Api, BufferType, Handle, Library, abort, api::text};
 use crate::OpenError;
 
 /// A device. Its handles last as long as the process.
@@ -120,7 +121,7 @@ impl Device {
             if let Some(set) = self.extension::<SetThreads>(c"ggml_backend_set_n_threads") {
                 set(handle, threads.clamp(1, MOST_THREADS) as c_int);
             }
-            Ok(Stream { api: Rc::clone(&self.api), handle, is_gpu: self.is_gpu })
+            Ok(Stream { device: self.clone(), threads, handle: Cell::new(handle) })
         }
     }
 
@@ -139,9 +140,9 @@ impl Device {
 
 /// What ggml calls a backend: a queue on a device.
 pub struct Stream {
-    api: Rc<Api>,
-    handle: Handle,
-    is_gpu: bool,
+    device: Device,
+    threads: usize,
+    handle: Cell<Handle>,
 }
 
 impl Stream {
@@ -149,21 +150,35 @@ impl Stream {
     ///
     /// # Safety
     /// `graph` is live, and all its tensors are placed in live buffers of this stream's device.
-    pub unsafe fn compute(&self, graph: Handle) -> Result<GraphTime, String> {
-        let (ggml, start) = (&self.api.ggml, Instant::now());
+    pub unsafe fn compute(&self, graph: Handle) -> Result<GraphTime, RunError> {
+        let (Device { api, is_gpu, .. }, handle) = (&self.device, self.handle.get());
+        let start = Instant::now();
         // SAFETY: the stream is live, and the caller vouches for the graph.
-        let status = unsafe { (ggml.backend_graph_compute_async)(self.handle, graph) };
-        let host = self.is_gpu.then(|| start.elapsed());
-        // SAFETY: the stream is live.
-        unsafe { (ggml.backend_synchronize)(self.handle) };
+        let launch = || unsafe { (api.ggml.backend_graph_compute_async)(handle, graph) };
+        // The CPU backend's other threads would wait for ever, and it is quick to start anew.
+        let status = if *is_gpu { abort::survive(launch) } else { Ok(launch()) };
+        let host = is_gpu.then(|| start.elapsed());
+        // SAFETY: the stream is live. After an abort, earlier nodes may still be running.
+        unsafe { (api.ggml.backend_synchronize)(handle) };
         let device = start.elapsed();
-        self.api.check("ggml_backend_graph_compute", status).map(|()| GraphTime { device, host })
+        let status = status.map_err(|message| self.replace_after(message))?;
+        api.check("ggml_backend_graph_compute", status).map_err(RunError::Failed)?;
+        Ok(GraphTime { device, host })
+    }
+
+    /// Discards whatever the abort with `message` left half done in this stream.
+    fn replace_after(&self, message: String) -> RunError {
+        let Ok(fresh) = self.device.start(self.threads) else {
+            return RunError::DeviceLost(message);
+        };
+        self.handle.swap(&fresh.handle);
+        RunError::Aborted(message)
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: this is the only owner of the handle.
-        unsafe { (self.api.ggml.backend_free)(self.handle) }
+        unsafe { (self.device.api.ggml.backend_free)(self.handle.get()) }
     }
 }

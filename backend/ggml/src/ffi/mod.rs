@@ -2,6 +2,7 @@
 //!
 //! No struct of ggml's is read or written, since their layouts change between versions.
 
+mod abort;
 mod api;
 mod device;
 mod library;
