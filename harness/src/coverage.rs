@@ -43,6 +43,7 @@ impl Coverage {
         let mut ops: BTreeMap<_, _> =
             ops.map(|op| (op.to_owned(), OpCoverage::default())).collect();
         itertools::process_results(plan.entries()?, |entries| {
+            let entries = entries.filter(|entry| entry.obstacle.is_none());
             workers.run(&Action::Claim, entries, |entry, report| {
                 let is_claimed = report.result.outcome() == Outcome::Claimed;
                 let case = entry.id.parse().map_err(Error::usage)?;

@@ -18,7 +18,7 @@ const BASE_LIMIT: Duration = Duration::from_secs(60);
 /// A pessimistic speed, in cost a second, by which large cases get longer limits.
 const SLOWEST: u64 = 20_000_000;
 
-/// A valid case.
+/// A valid case, or one of another tool's that has no equal here.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// The whole case.
@@ -27,9 +27,17 @@ pub struct Entry {
     pub cost: u64,
     /// The most memory that it holds at once.
     pub memory: Memory,
+    /// Why it cannot be run, which makes it a skip. Its id is then the other tool's.
+    pub obstacle: Option<String>,
 }
 
 impl Entry {
+    /// A case of `test-backend-ops` that cannot be translated.
+    pub fn untranslated(id: &str, cause: &Invalid) -> Self {
+        let obstacle = Some(format!("cannot be translated: {cause}"));
+        Self { id: id.into(), cost: 0, memory: Memory::default(), obstacle }
+    }
+
     /// Checks and measures `case`.
     pub fn new(case: &Case) -> Result<Self, Invalid> {
         let program = case.lower()?;
@@ -52,6 +60,7 @@ impl Entry {
                 host: slots + decoded.max().unwrap_or(0),
                 device: program.device_bytes() as u64,
             },
+            obstacle: None,
         })
     }
 
@@ -82,7 +91,8 @@ impl runner::Job for Job {
     type Task = Task;
 
     fn task(&self) -> Task {
-        Task { id: self.entry.id.clone(), action: self.action.clone() }
+        let action = self.entry.obstacle.clone().map_or_else(|| self.action.clone(), Action::Skip);
+        Task { id: self.entry.id.clone(), action }
     }
 
     fn memory(&self) -> Memory {

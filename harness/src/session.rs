@@ -188,6 +188,7 @@ impl Session {
             session.summary.write(&mut out, is_support)?;
             console::findings(&mut out, &groups, &session.run.findings)
         });
+        workers.close();
         for loss in workers.unexplained_losses() {
             console::note(format_args!(
                 "a worker was lost outside any one case: {}",

@@ -32,6 +32,8 @@ pub enum Action {
     Dump(PathBuf),
     /// Fill it and time it, without judging.
     Time,
+    /// Only report it as a skip, for this reason.
+    Skip(String),
 }
 
 /// A request to a worker.
@@ -79,6 +81,9 @@ impl Task {
     }
 
     fn try_perform(&self, backend: &mut dyn Backend) -> Result<Report, Invalid> {
+        if let Action::Skip(reason) = &self.action {
+            return Ok(Report::bare(&self.id, Status::Skip, reason.clone()));
+        }
         let case: Case = self.id.parse()?;
         let (id, op) = (self.id.as_str(), case.label.as_str());
         let mut report = match &self.action {
@@ -90,7 +95,7 @@ impl Task {
                 compile(id, &case, backend)?.into()
             }
             Action::Check => Report::judged(id, op, check(&case, backend)?),
-            Action::Probe => Report::judged(id, op, probe(&case, backend)?),
+            Action::Probe | Action::Skip(_) => Report::judged(id, op, probe(&case, backend)?),
             Action::Time => time(id, &case, backend)?,
             Action::Dump(folder) => {
                 let outcome = probe(&case, backend)?;
@@ -198,7 +203,7 @@ impl Report {
 
     /// The report on a case that no worker reported on.
     pub fn bare(id: &str, status: Status, reason: String) -> Self {
-        let op = id.split(' ').next().unwrap_or_default();
+        let op = id.split([' ', '(']).next().unwrap_or_default();
         let mut result = CaseResult::new(id, op, status, reason);
         if let Ok(case) = id.parse() {
             describe_operands(&case, &mut result);

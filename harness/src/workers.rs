@@ -158,6 +158,14 @@ impl Workers {
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 
+    /// Ends the workers, and tells the user of any fault that their backends then show.
+    pub fn close(&mut self) {
+        for fault in self.pool.close() {
+            let fault = crate::console::plain(&fault);
+            crate::console::note(format_args!("closing the backend showed a fault: {fault}"));
+        }
+    }
+
     /// Losses of workers that no case could be blamed for.
     pub fn unexplained_losses(&self) -> &[Loss] {
         self.pool.unexplained_losses()

@@ -1,6 +1,6 @@
 //! The trait that a backend implements, and what it reports.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,16 @@ pub struct Finding {
     pub kind: String,
     /// Where it happened.
     pub detail: String,
+}
+
+impl fmt::Display for Finding {
+    /// The detail, after the kind unless it already begins as the kind does.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.detail.split(' ').next() != self.kind.split(' ').next() {
+            write!(f, "{}: ", self.kind)?;
+        }
+        f.write_str(&self.detail)
+    }
 }
 
 /// What a backend observed while it ran a program.
@@ -115,4 +125,9 @@ pub trait Backend {
     /// Runs a program that it claims. There is one slot for each transfer, already of its length.
     /// The slot of a read-back that the buffer's type does not allow is left empty.
     fn run(&mut self, program: &Program, slots: &mut [Vec<u8>]) -> Result<Execution, RunError>;
+
+    /// Releases everything, and gives the faults that show only then, such as leaks.
+    fn close(self: Box<Self>) -> Vec<Finding> {
+        Vec::new()
+    }
 }

@@ -66,13 +66,6 @@ impl LevelZero {
         }
         error
     }
-
-    /// Releases everything, and gives what the driver then finds to have leaked.
-    pub fn close(self) -> Vec<Finding> {
-        let inspector = self.context.inspector;
-        drop(self);
-        inspector.map(|it| findings(it.take_report().findings)).unwrap_or_default()
-    }
 }
 
 impl Backend for LevelZero {
@@ -128,6 +121,12 @@ impl Backend for LevelZero {
             waits: report.waits,
             times,
         })
+    }
+
+    fn close(self: Box<Self>) -> Vec<Finding> {
+        let inspector = self.context.inspector;
+        drop(self);
+        inspector.map(|it| findings(it.take_report().findings)).unwrap_or_default()
     }
 }
 

@@ -36,8 +36,7 @@ fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) 
     // The device's own finding comes first: it names the cause of any wrong value.
     let verdict = match execution.findings.first() {
         Some(finding) => {
-            let message = format!("{}: {}", finding.kind, finding.detail);
-            Verdict::Fail(Failure::new(Symptom::Device(finding.kind.clone()), message))
+            Verdict::Fail(Failure::new(Symptom::Device(finding.kind.clone()), finding.to_string()))
         }
         None if backend.device().evidence == Evidence::Compiled => {
             Verdict::Skip("the driver executes nothing".to_owned())

@@ -6,6 +6,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use opconform_backend::Evidence;
 
 use crate::{CaseResult, Outcome, Run, Tally, gate::Origin, text};
 
@@ -20,10 +21,11 @@ enum Move {
 }
 
 impl Move {
-    fn between(old: &CaseResult, new: &CaseResult) -> Option<Self> {
+    /// Only one tool's symptoms can be compared with each other.
+    fn between(old: &CaseResult, new: &CaseResult, same_tool: bool) -> Option<Self> {
         let (from, to) = (old.outcome(), new.outcome());
         match (from.is_failure(), to.is_failure()) {
-            (true, true) if from == to && old.symptom == new.symptom => None,
+            (true, true) if from == to && (old.symptom == new.symptom || !same_tool) => None,
             (true, true) => Some(Self::FailsDifferently),
             _ if from == to => None,
             (false, fails) if fails || to == Outcome::Skip => Some(Self::Worse(from, to)),
@@ -69,10 +71,12 @@ impl<'a> Diff<'a> {
         let mut unmatched: HashMap<String, &CaseResult> =
             old.cases.iter().map(|case| (case.id.to_ascii_uppercase(), case)).collect();
         let mut diff = Self { old, new, moves: BTreeMap::new(), unchanged: 0, limit };
+        let is_imported = |run: &Run| run.header.evidence == Evidence::Imported;
+        let same_tool = is_imported(old) == is_imported(new);
         for case in &new.cases {
             let before = unmatched.remove(&case.id.to_ascii_uppercase());
             let only_new = Some(Move::OnlyNew(case.outcome()));
-            match before.map_or(only_new, |before| Move::between(before, case)) {
+            match before.map_or(only_new, |before| Move::between(before, case, same_tool)) {
                 Some(moved) => diff.moves.entry(moved).or_default().push((case, before)),
                 None => diff.unchanged += 1,
             }

@@ -2,6 +2,9 @@
 
 use std::{io::Write, path::PathBuf};
 
+use itertools::Itertools;
+use opconform_backend::Evidence;
+use opconform_peer::case_from_string;
 use opconform_results::{Diff, Mode, Run, Speeds};
 
 use super::printed;
@@ -29,7 +32,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Error> {
-        let (old, new) = (Run::read(&self.old)?, Run::read(&self.new)?);
+        let (mut old, mut new) = (Run::read(&self.old)?, Run::read(&self.new)?);
+        match [&old, &new].map(|run| run.header.evidence == Evidence::Imported) {
+            [true, false] => translate(&mut old),
+            [false, true] => translate(&mut new),
+            _ => {}
+        }
         let diff = Diff::new(&old, &new, if self.all { usize::MAX } else { LISTED });
         let (mut text, mut regressions) = (diff.to_string(), diff.regressions());
         if [&old, &new].iter().all(|run| run.header.mode == Mode::Perf) {
@@ -44,4 +52,16 @@ impl Args {
             0 => Exit::Incomplete,
         })
     }
+}
+
+/// Gives imported cases the ids under which `--rerun` runs them. Of several strings for one case,
+/// a failure is kept before a pass, and a pass before a skip.
+fn translate(run: &mut Run) {
+    for result in &mut run.cases {
+        if let Ok(case) = case_from_string(&result.id) {
+            (result.id, result.op) = (case.to_string(), case.label);
+        }
+    }
+    run.cases.sort_by_key(|result| (!result.outcome().is_failure(), result.outcome()));
+    run.cases = run.cases.drain(..).unique_by(|result| result.id.clone()).collect();
 }

@@ -8,7 +8,9 @@ use opconform_results::Mode;
 use super::printed;
 use crate::{
     backend::BackendArgs,
+    console,
     error::{Error, Exit},
+    job::Entry,
     select::SelectionArgs,
     workers::WorkerArgs,
 };
@@ -34,13 +36,17 @@ impl Args {
     pub fn run(self) -> Result<Exit, Error> {
         let selected = self.selection.resolve(self.mode)?;
         let mut count = 0;
-        let mut id = |entry: crate::job::Entry| {
+        let mut id = |entry: Entry| {
+            if let Some(obstacle) = &entry.obstacle {
+                console::note(console::plain(&format!("{} {obstacle}", entry.id)));
+                return None;
+            }
             count += 1;
-            entry.id
+            Some(entry.id)
         };
         let exit = printed(match self.selection.shard {
-            None => lines(selected.entries().map_ok(&mut id)),
-            Some(_) => lines(selected.plan()?.entries()?.map_ok(&mut id)),
+            None => lines(selected.entries().filter_map_ok(&mut id)),
+            Some(_) => lines(selected.plan()?.entries()?.filter_map_ok(&mut id)),
         })?;
         if count == 0 {
             Err(Error::Incomplete("the selection has no cases".into()))

@@ -28,9 +28,11 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  opconform -o MUL_MAT                           one op on the first Intel GPU, or the emulator
-  opconform -b emu:a770 --suite quick            every op, briefly, on an emulated A770
+  opconform -o MUL_MAT                             one op on the first Intel GPU, or the emulator
+  opconform -b emu:a770 --suite quick              every op, briefly, on an emulated A770
   opconform --ggml build/bin -b SYCL0 -o 'ROPE.*'  your own ggml build
+  opconform --kernels DIR                          your own SPIR-V kernels
+  opconform -b gpu --baseline b580.txt             fail only on regressions; --bless writes the file
   opconform replay 'ADD a=f32[33] b=f32[33] fill=exact seed=0'
   opconform --shard 1/4 --results shard1.jsonl --resume
 

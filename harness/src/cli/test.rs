@@ -37,11 +37,12 @@ pub struct Args {
     gate: GateArgs,
 
     /// Print the names that --op takes, and run nothing
-    #[arg(long, conflicts_with_all = ["output", "results"])]
+    #[arg(long, help_heading = "Selection", conflicts_with_all = ["output", "results"])]
     list_ops: bool,
 
     /// Show each op's cases by type and layout, and what is claimed but never exercised
-    #[arg(long, conflicts_with_all = ["output", "results", "baseline", "list_ops"])]
+    #[arg(long, help_heading = "Selection")]
+    #[arg(conflicts_with_all = ["output", "results", "baseline", "list_ops"])]
     show_coverage: bool,
 }
 

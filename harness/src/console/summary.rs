@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, Write},
     iter,
 };
@@ -15,6 +15,8 @@ use super::{FAINT, HEADING, Table, counted, plain, style};
 
 /// The most reasons for skips that a run of tests lists.
 const MOST_REASONS: usize = 20;
+/// The most ops with nothing but skips that it lists beside those that ran.
+const MOST_IDLE_OPS: usize = 10;
 
 /// Counts of results. Its size does not depend on their number.
 #[derive(Default)]
@@ -22,7 +24,8 @@ pub struct Summary {
     /// All results.
     pub tally: Tally,
     ops: BTreeMap<String, Tally>,
-    skips: BTreeMap<String, usize>,
+    /// By op and reason.
+    skips: BTreeMap<(String, String), usize>,
     waits: BTreeMap<String, bool>,
 }
 
@@ -34,11 +37,8 @@ impl Summary {
         self.ops.entry(result.op.clone()).or_default().add(outcome);
         if outcome == Outcome::Skip {
             let (op, reason) = (&result.op, result.reason());
-            let named = reason.starts_with(&format!("{op}:"));
-            *self
-                .skips
-                .entry(if named { reason.into() } else { format!("{op}: {reason}") })
-                .or_default() += 1;
+            let reason = reason.strip_prefix(&format!("{op}: ")).unwrap_or(reason);
+            *self.skips.entry((op.clone(), reason.into())).or_default() += 1;
         }
     }
 
@@ -49,21 +49,28 @@ impl Summary {
         }
     }
 
-    /// Writes it all. Rare reasons for skips are left out, unless `every_reason` is asked for.
+    /// Writes it all. Unless `every_reason` is asked for, rare reasons for skips are left out, and
+    /// many ops of which nothing ran take one line.
     pub fn write(&self, out: &mut impl Write, every_reason: bool) -> io::Result<()> {
-        self.write_ops(out)?;
-        self.write_skips(out, if every_reason { usize::MAX } else { MOST_REASONS })?;
+        let is_idle = |tally: &Tally| tally[Outcome::Skip] == tally.total();
+        let idle = self.ops.iter().filter(|(_, tally)| is_idle(tally));
+        let mut folded: BTreeSet<&str> = idle.map(|(op, _)| op.as_str()).collect();
+        if every_reason || folded.len() <= MOST_IDLE_OPS || is_idle(&self.tally) {
+            folded.clear();
+        }
+        self.write_ops(out, &folded)?;
+        self.write_skips(out, &folded, if every_reason { usize::MAX } else { MOST_REASONS })?;
         self.write_waits(out)
     }
 
-    fn write_ops(&self, out: &mut impl Write) -> io::Result<()> {
+    fn write_ops(&self, out: &mut impl Write, folded: &BTreeSet<&str>) -> io::Result<()> {
         if self.ops.is_empty() {
             return Ok(());
         }
         let outcomes = self.tally.iter().map(|(outcome, _)| outcome).collect_vec();
         let mut table =
             Table::new(1, iter::once("op".into()).chain(outcomes.iter().map(Outcome::to_string)));
-        for (op, tally) in &self.ops {
+        for (op, tally) in self.ops.iter().filter(|(op, _)| !folded.contains(op.as_str())) {
             let counts = outcomes.iter().map(|&outcome| match tally[outcome] {
                 0 => (FAINT, "-".into()),
                 count => (style(outcome), count.to_string()),
@@ -71,20 +78,30 @@ impl Summary {
             table.styled_row(iter::once((Style::new(), op.clone())).chain(counts));
         }
         writeln!(out)?;
-        table.write(out, "")
+        table.write(out, "")?;
+        if !folded.is_empty() {
+            let ops = counted(folded.len(), "op");
+            writeln!(out, "and {ops} with every case skipped; `opconform support` says why")?;
+        }
+        Ok(())
     }
 
-    fn write_skips(&self, out: &mut impl Write, most: usize) -> io::Result<()> {
-        if self.skips.is_empty() {
+    fn write_skips(
+        &self,
+        out: &mut impl Write,
+        folded: &BTreeSet<&str>,
+        most: usize,
+    ) -> io::Result<()> {
+        let skips = self.skips.iter().filter(|((op, _), _)| !folded.contains(op.as_str()));
+        let skips = skips.sorted_by_key(|&(_, count)| Reverse(count)).collect_vec();
+        if skips.is_empty() {
             return Ok(());
         }
         writeln!(out, "\n{HEADING}Skips{HEADING:#}")?;
-        for (reason, count) in
-            self.skips.iter().sorted_by_key(|&(_, count)| Reverse(count)).take(most)
-        {
-            writeln!(out, "{count:>7}  {}", plain(reason))?;
+        for ((op, reason), count) in skips.iter().take(most) {
+            writeln!(out, "{count:>7}  {}: {}", plain(op), plain(reason))?;
         }
-        match self.skips.len().saturating_sub(most) {
+        match skips.len().saturating_sub(most) {
             0 => Ok(()),
             more => writeln!(
                 out,

@@ -1,7 +1,7 @@
 //! Hands jobs to workers, and replaces the workers that die or hang.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{BTreeSet, HashSet, VecDeque},
     io, mem,
     process::Command,
     sync::{
@@ -226,6 +226,8 @@ impl<J: Job, R: Report> Pool<J, R> {
             News::Done(ticket, report) => self.finish(index, ticket, report),
             News::Retire => self.retire(index),
             News::Aborted(ticket, message) => self.note_abort(index, ticket, message),
+            // Only a worker that was told to quit closes its backend.
+            News::Leftover(_) => {}
             News::Fatal(ticket, cause) => {
                 let mut activity = self.workers[index].process.activity();
                 let holder = activity.holder.filter(|(holder, _)| *holder == ticket);
@@ -330,9 +332,10 @@ impl<J: Job, R: Report> Pool<J, R> {
     }
 }
 
-impl<J, R> Drop for Pool<J, R> {
-    /// Lets idle workers close their backends, so that a driver's own leak checks mean something.
-    fn drop(&mut self) {
+impl<J, R> Pool<J, R> {
+    /// Lets idle workers close their backends, and gives the faults that this shows, such as leaks.
+    pub fn close(&mut self) -> BTreeSet<String> {
+        let mut faults = BTreeSet::new();
         self.workers.retain(|worker| worker.ready && worker.held.is_empty());
         for worker in &mut self.workers {
             let _ = worker.process.send::<()>(&Request::Quit);
@@ -341,9 +344,18 @@ impl<J, R> Drop for Pool<J, R> {
         while !self.workers.is_empty() {
             match self.inbox.1.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok((id, News::Closed)) => self.workers.retain(|worker| worker.id != id),
+                Ok((_, News::Leftover(fault))) => drop(faults.insert(fault)),
                 Ok(_) => {}
-                Err(_) => break,
+                Err(_) => self.workers.clear(),
             }
         }
+        faults
+    }
+}
+
+impl<J, R> Drop for Pool<J, R> {
+    /// An orderly end also lets a driver's own leak checks mean something.
+    fn drop(&mut self) {
+        self.close();
     }
 }

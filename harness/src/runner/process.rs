@@ -33,6 +33,7 @@ pub enum News<R> {
     Aborted(Ticket, String),
     Fatal(Ticket, String),
     Retire,
+    Leftover(String),
     Closed,
 }
 
@@ -155,6 +156,7 @@ fn digest<R: Report>(frame: Frame<'_>, activity: &Mutex<Activity>) -> Option<New
         Ok(Event::Aborted(ticket, message)) => Some(News::Aborted(ticket, message)),
         Ok(Event::Fatal(ticket, cause)) => Some(News::Fatal(ticket, cause)),
         Ok(Event::Retire) => Some(News::Retire),
+        Ok(Event::Leftover(fault)) => Some(News::Leftover(fault)),
         Err(error) => {
             activity.message = Some(format!("its report cannot be read: {error}"));
             Some(News::Closed)

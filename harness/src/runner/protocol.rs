@@ -35,6 +35,8 @@ pub enum Event<R> {
     Fatal(Ticket, String),
     /// The process may be damaged, and should be replaced before it does more.
     Retire,
+    /// Closing the backend showed this fault.
+    Leftover(String),
 }
 
 /// What a worker says once its backend is open.

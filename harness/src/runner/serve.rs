@@ -64,17 +64,19 @@ pub fn serve<T: DeserializeOwned + Send + 'static, R: Report>(
         }
     };
     if greeting.lanes == 1 {
-        return run_lane(Access::Direct(backend.as_mut()));
+        run_lane(Access::Direct(backend.as_mut()));
+    } else {
+        thread::scope(|scope| {
+            let (sender, errands) = mpsc::channel();
+            for _ in 0..greeting.lanes {
+                let sender = sender.clone();
+                scope.spawn(|| run_lane(Access::Shared(sender)));
+            }
+            drop(sender);
+            errands.iter().for_each(|errand| errand(backend.as_mut()));
+        });
     }
-    thread::scope(|scope| {
-        let (sender, errands) = mpsc::channel();
-        for _ in 0..greeting.lanes {
-            let sender = sender.clone();
-            scope.spawn(|| run_lane(Access::Shared(sender)));
-        }
-        drop(sender);
-        errands.iter().for_each(|errand| errand(backend.as_mut()));
-    });
+    backend.close().iter().for_each(|fault| emit(&Event::<()>::Leftover(fault.to_string())));
 }
 
 /// Sends an event to the pool.

@@ -6,24 +6,23 @@ use opconform_oracle::{Case, Invalid};
 use opconform_peer::{case_from_line, case_from_string, op_of_line, op_of_string};
 use opconform_results::{FileError, Lines, Reader, Record};
 
-use crate::error::Error;
+use crate::{error::Error, job::Entry};
 
-/// A case from a file. One that cannot be read is an error only if its op is selected, so that the
-/// rest of the file can still be run.
+/// A case from a file.
 pub struct Listed {
     pub op: String,
-    case: Result<Case, String>,
+    /// One of `test-backend-ops` that has no equal here keeps that tool's name. It becomes a skip,
+    /// so that it is counted and does not stop the rest.
+    case: Result<Case, (String, Invalid)>,
 }
 
 impl Listed {
-    fn new(op: &str, case: Result<Case, FileError>) -> Self {
-        let advice =
-            |error| format!("{error}\nto run the rest, select other ops than {op} with --op");
-        Self { op: op.into(), case: case.map_err(advice) }
+    pub fn case(&self) -> Option<Case> {
+        self.case.as_ref().ok().cloned()
     }
 
-    pub fn case(&self) -> Result<Case, Error> {
-        self.case.clone().map_err(Error::usage)
+    pub fn untranslated(&self) -> Option<Entry> {
+        self.case.as_ref().err().map(|(name, cause)| Entry::untranslated(name, cause))
     }
 }
 
@@ -49,8 +48,11 @@ pub fn in_results(path: &Path) -> Result<Vec<Listed>, Error> {
     let mut cases = Vec::new();
     while let Some(record) = reader.next_record()? {
         if let Record::Case(result) = record {
-            let case = parse_case(&result.id).map_err(|error| FileError::new(path, error));
-            cases.push(Listed::new(&result.op, case));
+            let case = match op_of_string(&result.id) {
+                Some(_) => case_from_string(&result.id).map_err(|cause| (result.id, cause)),
+                None => Ok(parse_case(&result.id).map_err(|error| FileError::new(path, error))?),
+            };
+            cases.push(Listed { op: result.op, case });
         }
     }
     Ok(cases)
@@ -61,7 +63,8 @@ pub fn in_test_file(path: &Path) -> Result<Vec<Listed>, Error> {
     let mut cases = Vec::new();
     while let Some(line) = lines.next_content()? {
         let op = op_of_line(&line.text).map_err(|error| lines.error(error))?;
-        cases.push(Listed::new(op, case_from_line(&line.text).map_err(|error| lines.error(error))));
+        let named = |cause| (format!("{op}(line={})", line.number), cause);
+        cases.push(Listed { op: op.into(), case: case_from_line(&line.text).map_err(named) });
     }
     Ok(cases)
 }

@@ -162,9 +162,7 @@ impl Selected<'_> {
     pub fn entries(&self) -> impl Iterator<Item = Result<Entry, Error>> {
         let (args, filter) = (self.args, &self.filter);
         let stored: Box<dyn Iterator<Item = Result<Case, Error>>> = match &self.source {
-            Source::Listed(cases) => {
-                Box::new(cases.iter().filter(|case| filter.takes(&case.op)).map(Listed::case))
-            }
+            Source::Listed(_) => Box::new(self.listed().filter_map(Listed::case).map(Ok)),
             Source::Libraries(libraries) => Box::new(
                 libraries
                     .iter()
@@ -182,8 +180,15 @@ impl Selected<'_> {
         };
         cases
             .map(|case| Entry::new(&case?).map_err(Error::usage))
+            .chain(self.listed().filter_map(Listed::untranslated).map(Ok))
             .filter_ok(|entry| args.params.as_ref().is_none_or(|regex| regex.is_match(&entry.id)))
             .filter_ok(move |entry| seen.insert(xxh3_64(entry.id.as_bytes())))
+    }
+
+    /// The selected ones among the cases that a file gave one by one.
+    fn listed(&self) -> impl Iterator<Item = &Listed> {
+        let cases = if let Source::Listed(cases) = &self.source { cases.as_slice() } else { &[] };
+        cases.iter().filter(|case| self.filter.takes(&case.op))
     }
 
     /// The cases of this shard, in the order in which to run them.

@@ -88,7 +88,7 @@ mod tests {
     fn shard(cases: u64, index: usize) -> Vec<Entry> {
         let entries = (0..cases).map(|n| {
             let cost = if n % 100 == 0 { 100_000_000 + n * 1_000_000 } else { 100_000 };
-            Ok(Entry { id: format!("case {n}"), cost, memory: Default::default() })
+            Ok(Entry { id: format!("case {n}"), cost, memory: Default::default(), obstacle: None })
         });
         let mut plan = Plan::new(entries, Some(Shard { index, count: 4 })).unwrap();
         let entries: Vec<_> = plan.entries().unwrap().try_collect().unwrap();

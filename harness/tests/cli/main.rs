@@ -10,6 +10,7 @@ mod ggml;
 mod interruption;
 mod outside;
 mod own_kernels;
+mod peer;
 mod perf;
 mod pool;
 mod replay;

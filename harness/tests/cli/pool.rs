@@ -10,7 +10,8 @@ use std::{
 
 use opconform::runner::{self, Ending, Greeting, Memory, Opened, Pool, PoolError, Settings};
 use opconform_backend::{
-    Backend, Device, Evidence, Execution, Precision, Profile, Program, RunError, Unsupported,
+    Backend, Device, Evidence, Execution, Finding, Precision, Profile, Program, RunError,
+    Unsupported,
 };
 use serde::{Deserialize, Serialize};
 use similar_asserts::assert_eq;
@@ -56,6 +57,11 @@ impl Backend for Scripted {
             _ => {}
         }
         Ok(Execution::default())
+    }
+
+    fn close(self: Box<Self>) -> Vec<Finding> {
+        let leak = Finding { kind: "leak".into(), detail: "the poison".into() };
+        self.poisoned.then_some(leak).into_iter().collect()
     }
 }
 
@@ -122,18 +128,22 @@ impl runner::Job for Script {
     }
 }
 
-fn run(
-    jobs: usize,
-    lanes: usize,
-    mut scripts: impl Iterator<Item = Script>,
-) -> Vec<(String, Ending<DoneBy>)> {
+fn open(jobs: usize, lanes: usize) -> Pool<Script, DoneBy> {
     let command = Box::new(move || {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args(["--exact", HOST_TEST, "--nocapture"]).env(LANES, lanes.to_string());
         command
     });
     let settings = Settings { command, jobs, echo: false, interrupt: Default::default() };
-    let (mut pool, ()) = Pool::open::<_, PoolError>(settings, || Ok(())).unwrap();
+    Pool::open::<_, PoolError>(settings, || Ok(())).unwrap().0
+}
+
+fn run(
+    jobs: usize,
+    lanes: usize,
+    mut scripts: impl Iterator<Item = Script>,
+) -> Vec<(String, Ending<DoneBy>)> {
+    let mut pool = open(jobs, lanes);
     let ended = std::iter::from_fn(|| pool.next(&mut scripts).unwrap());
     ended.map(|(script, ending)| (script.0, ending)).collect()
 }
@@ -218,4 +228,13 @@ fn large_jobs_take_turns_and_give_their_memory_back() {
     assert_eq!(order, ["impossible", "0", "1", "2", "3"]);
     processes.dedup();
     assert_eq!(processes.len(), 4);
+}
+
+#[test]
+fn a_leak_is_reported_when_the_pool_closes() {
+    for (script, faults) in [("harmless", vec![]), ("poison", vec!["leak: the poison"])] {
+        let mut pool = open(1, 1);
+        assert!(pool.next(&mut [light(script)].into_iter()).unwrap().is_some());
+        assert_eq!(Vec::from_iter(pool.close()), faults);
+    }
 }

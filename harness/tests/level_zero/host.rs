@@ -34,7 +34,7 @@ fn a_repeated_case_creates_allocates_and_queries_nothing() {
         assert_eq!((first["property_queries"], again["property_queries"]), (0, 0));
         assert_eq!(again["waits"], 1);
     }
-    assert_eq!(backend.close(), []);
+    assert_eq!(Box::new(backend).close(), []);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn running_out_of_memory_costs_one_case() {
     // With idle allocations to free, a second try succeeds.
     let larger = "NEG a=f32[9000] fill=normal seed=1";
     Sabotage { after: 0, ..shortage }.during(|| pass(&mut backend, larger));
-    assert_eq!(backend.close(), []);
+    assert_eq!(Box::new(backend).close(), []);
 }
 
 #[test]
@@ -94,5 +94,5 @@ fn a_refused_launch_fails_and_leaves_nothing_behind() {
     let mut backend = backend();
     assert!(matches!(refusal.during(|| check(&mut backend, SEQUENCE).verdict), Verdict::Fail(_)));
     pass(&mut backend, PRODUCT);
-    assert_eq!(backend.close(), []);
+    assert_eq!(Box::new(backend).close(), []);
 }
