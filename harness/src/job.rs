@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use opconform_backend::{Call, Program};
-use opconform_oracle::{Case, Invalid, Work};
+use opconform_oracle::{Case, Footprint, Invalid, Work};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -46,18 +46,13 @@ impl Entry {
             .calls()
             .map(|call| touches(&program, call))
             .chain(Work::of_calls(case, &program).map(|work| work.products));
-        // The reference holds operands and results as f64, and a bound beside each result.
-        let decoded = program.calls().map(|call| {
-            let srcs = call.srcs.iter().flatten().map(|&src| program[src].view.elements() as u64);
-            8 * srcs.sum::<u64>() + 16 * program[call.dst].view.elements() as u64
-        });
         Ok(Self {
             id: case.to_string(),
             cost: work
                 .fold(50_000 + slots, u64::saturating_add)
                 .saturating_mul(case.repeats as u64),
             memory: Memory {
-                host: slots + decoded.max().unwrap_or(0),
+                host: slots + Footprint::of_case(case, &program),
                 device: program.device_bytes() as u64,
             },
             obstacle: None,

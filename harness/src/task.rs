@@ -111,6 +111,7 @@ impl Task {
                 Report { trouble, ..Report::judged(id, op, outcome) }
             }
         };
+        SLOTS.with_borrow_mut(Slots::trim);
         describe_operands(&case, &mut report.result);
         report.tainted = backend.device().evidence == Evidence::Cpu
             && report.result.symptom == Some(Symptom::StrayWrite.to_string());

@@ -22,6 +22,10 @@ use crate::{
 
 /// More workers than this would exhaust file descriptors before they helped.
 const MOST_JOBS: i64 = 256;
+/// Page faults cost more than most kernels. This has glibc, for the backend as for the harness, ask
+/// for huge pages and keep freed blocks of up to 32 MiB. Other C libraries ignore it.
+const MALLOC: &str = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:\
+                      glibc.malloc.trim_threshold=67108864";
 
 /// How to run cases.
 #[derive(Clone, Debug, clap::Args)]
@@ -80,6 +84,11 @@ impl WorkerArgs {
             .map_or_else(|| (cores() / self.jobs()).clamp(1, MOST_JOBS as usize), usize::from)
     }
 
+    /// The threads of all the jobs together, as far as there are cores for them.
+    pub fn run_threads(&self) -> usize {
+        (self.jobs() * self.threads()).min(cores())
+    }
+
     fn settings(&self, backend: &BackendArgs) -> Result<Settings, Error> {
         let program = env::current_exe()
             .map_err(|error| Error::Incomplete(format!("cannot find this program: {error}")))?;
@@ -92,6 +101,7 @@ impl WorkerArgs {
         arguments
             .extend(sizes.iter().filter_map(|&(flag, n)| Some(format!("{flag}={}", n?).into())));
         let mut environment = opconform_ggml::environment(self.is_timed.then(|| self.threads()));
+        environment.push(("GLIBC_TUNABLES", MALLOC.into()));
         environment.retain(|(name, _)| env::var_os(name).is_none());
         let command = Box::new(move || {
             let mut command = Command::new(&program);

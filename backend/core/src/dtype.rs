@@ -23,11 +23,13 @@ macro_rules! dtypes {
             }
 
             /// Elements in one block.
+            #[inline]
             pub const fn block_len(self) -> usize {
                 match self { $(Self::$variant => $len,)* }
             }
 
             /// Bytes in one block.
+            #[inline]
             pub const fn block_bytes(self) -> usize {
                 match self { $(Self::$variant => $bytes,)* }
             }
@@ -85,11 +87,13 @@ impl DType {
     }
 
     /// Whether elements are stored in blocks that share a scale.
+    #[inline]
     pub const fn is_quantized(self) -> bool {
         self.block_len() > 1
     }
 
     /// Whether this is a plain integer type.
+    #[inline]
     pub const fn is_integer(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -99,9 +103,16 @@ impl DType {
         !self.is_quantized() && !self.is_integer()
     }
 
+    /// The whole blocks in `len` elements. A block's length is a power of two.
+    #[inline]
+    pub const fn blocks(self, len: usize) -> usize {
+        len >> self.block_len().trailing_zeros()
+    }
+
     /// Bytes taken by `len` adjacent elements, a whole number of blocks.
+    #[inline]
     pub const fn bytes(self, len: usize) -> usize {
-        len / self.block_len() * self.block_bytes()
+        self.blocks(len) * self.block_bytes()
     }
 }
 

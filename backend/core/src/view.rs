@@ -20,6 +20,7 @@ pub struct View {
 
 impl View {
     /// A packed view at offset 0.
+    #[inline]
     pub fn contiguous(dtype: DType, ne: Shape) -> Self {
         let row = dtype.bytes(ne[0]);
         let nb = [dtype.block_bytes(), row, row * ne[1], row * ne[1] * ne[2]];
@@ -37,17 +38,17 @@ impl View {
     }
 
     /// The sizes, with dim 0 counted in blocks.
+    #[inline]
     pub fn blocks(&self) -> Shape {
         let [ne0, ne1, ne2, ne3] = self.ne;
-        [ne0 / self.dtype.block_len(), ne1, ne2, ne3]
+        [self.dtype.blocks(ne0), ne1, ne2, ne3]
     }
 
     /// The position in the payload of the block that holds element `index`.
     #[inline]
     pub fn byte_at(&self, index: Shape) -> usize {
-        let block = index[0] >> self.dtype.block_len().trailing_zeros();
         self.offset
-            + block * self.nb[0]
+            + self.dtype.blocks(index[0]) * self.nb[0]
             + index[1] * self.nb[1]
             + index[2] * self.nb[2]
             + index[3] * self.nb[3]
@@ -60,6 +61,7 @@ impl View {
 
     /// Whether dims `0..dims` are packed. The stride of a dim of size 1 is never used, so it does
     /// not count.
+    #[inline]
     pub fn is_packed_through(&self, dims: usize) -> bool {
         let packed = Self::contiguous(self.dtype, self.ne).nb;
         (0..dims).all(|dim| self.blocks()[dim] == 1 || self.nb[dim] == packed[dim])

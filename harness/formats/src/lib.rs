@@ -21,8 +21,9 @@ pub use quantization::quantization_bounds;
 pub use random::{BlockStyle, EXACT_GRID, exact_steps, random_blocks};
 pub use requantizable::is_requantizable;
 
-/// The generator behind every fill. Its stream is the same on every machine.
-pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
+/// The generator behind every fill. Its stream is the same on every machine. Each draw is a hash of
+/// a counter, so a loop of draws vectorises.
+pub type Rng = rand_xoshiro::SplitMix64;
 
 /// The traits that seed an [`Rng`] and draw from it.
 pub mod rng {

@@ -62,7 +62,7 @@ fn round_to_bf16(value: f32) -> f32 {
 ///
 /// # Panics
 /// If `dtype` is quantised.
-#[inline]
+#[inline(always)]
 pub fn round(dtype: DType, value: f64) -> f64 {
     match dtype {
         DType::F64 => value,

@@ -5,7 +5,7 @@ use std::fmt;
 use opconform_backend::{DType, Params, Shape, UnknownName, Value, View};
 
 use crate::{
-    Work,
+    Footprint, Work,
     fill::{FillRequest, Recipe},
     param::Param,
     reference::{Inputs, Output},
@@ -83,6 +83,8 @@ pub struct Op {
     pub reference: fn(&Inputs, &Output),
     /// What a call with these operands and this destination has to compute and move.
     pub work: fn(&Operands<View>, &View) -> Work,
+    /// What the reference holds at a time.
+    pub footprint: Footprint,
 }
 
 impl Op {
@@ -102,6 +104,7 @@ impl Op {
             fill: |request| request.usual(),
             reference,
             work: Work::streaming,
+            footprint: Footprint::Whole,
         }
     }
 

@@ -13,14 +13,25 @@ use crate::{
         Judge,
         gradient::{self, Differences},
     },
+    parallel,
     reference::Operand,
 };
+
+/// The most that [`Slots::trim`] keeps.
+const MOST_KEPT: usize = 256 << 20;
 
 /// Host memory for transfers. Keep one from case to case: fresh pages cost more than filling them.
 #[derive(Debug, Default)]
 pub struct Slots(pub Vec<Vec<u8>>);
 
 impl Slots {
+    /// Gives back the memory of a large case, which cases in other processes may be waiting for.
+    pub fn trim(&mut self) {
+        if self.0.iter().map(Vec::capacity).sum::<usize>() > MOST_KEPT {
+            self.0.clear();
+        }
+    }
+
     /// Makes one slot for each length, giving the largest allocations to the longest.
     fn reshape(&mut self, lengths: &[usize]) {
         let mut spare = std::mem::take(&mut self.0);
@@ -29,8 +40,9 @@ impl Slots {
         order.sort_by_key(|&slot| Reverse(lengths[slot]));
         self.0.resize(lengths.len(), Vec::new());
         for slot in order {
-            self.0[slot] =
-                spare.pop().filter(|bytes| bytes.capacity() >= lengths[slot]).unwrap_or_default();
+            let reused = spare.pop().filter(|bytes| bytes.capacity() >= lengths[slot]);
+            // The system's zeros cost nothing until the threads that fill them touch them.
+            self.0[slot] = reused.unwrap_or_else(|| vec![0; lengths[slot]]);
         }
     }
 }
@@ -76,8 +88,10 @@ impl<'a> Trial<'a> {
         }
         for step in &self.program.steps {
             if let Step::ReadBack(transfer) = step {
-                self.slots[transfer.slot].clear();
-                self.slots[transfer.slot].resize(transfer.range.len(), 0xff);
+                let slot = &mut self.slots[transfer.slot];
+                slot.truncate(transfer.range.len());
+                parallel::each_part(slot, |part| part.fill(0xff));
+                slot.resize(transfer.range.len(), 0xff);
             }
         }
     }

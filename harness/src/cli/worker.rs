@@ -31,6 +31,7 @@ impl Args {
 
     fn open(&self) -> Result<Opened, Refusal> {
         let threads = self.workers.threads();
+        opconform_oracle::share_threads(self.workers.run_threads());
         let (backend, fallback) = self.backend.open(threads)?;
         let (device, profile) = (backend.device().clone(), self.backend.profile(backend.as_ref()));
         let usual = if device.evidence == Evidence::Hardware { GPU_LANES } else { 1 };

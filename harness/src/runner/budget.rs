@@ -5,6 +5,10 @@ use std::{iter::Sum, ops::Add};
 use opconform_backend::{Device, Evidence};
 use serde::{Deserialize, Serialize};
 
+/// The tensors that each job may have on average. A larger case fills the cores by itself, so
+/// running others beside it would only raise the peak.
+const TENSORS_PER_JOB: u64 = 192 << 20;
+
 /// Bytes on the host and on the device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memory {
@@ -18,6 +22,11 @@ impl Memory {
     /// What jobs may use together: half of what is free, since backends keep pools of their own.
     pub(super) fn budget(device: &Device) -> Self {
         Self { host: free_on_host() / 2, device: device.memory.map_or(u64::MAX, |bytes| bytes / 2) }
+    }
+
+    /// The part of this budget that `jobs` jobs at once are held to.
+    pub(super) fn shared_by(self, jobs: usize) -> Self {
+        Self { device: self.device.min(TENSORS_PER_JOB * jobs as u64), ..self }
     }
 
     /// This need, with a device that lives in the host's memory charged to the host too.

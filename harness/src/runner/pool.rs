@@ -194,7 +194,8 @@ impl<J: Job, R: Report> Pool<J, R> {
     fn place_for(&mut self, attempt: &Attempt<J>) -> Result<Option<usize>, PoolError> {
         let held = || self.workers.iter().flat_map(|worker| &worker.held);
         let in_use: Memory = held().map(|(_, attempt)| self.need(&attempt.job)).sum();
-        if held().next().is_some() && !(in_use + self.need(&attempt.job)).fits(self.budget) {
+        let budget = self.budget.shared_by(self.settings.jobs);
+        if held().next().is_some() && !(in_use + self.need(&attempt.job)).fits(budget) {
             return Ok(None);
         }
         let lanes = self.greeting.lanes;

@@ -3,6 +3,24 @@
 pub use opconform_formats::Rng;
 use opconform_formats::rng::Rng as _;
 
+use crate::simd;
+
+/// Replaces each of `values` with a draw. That vectorises if each takes equally many from `rng`.
+pub fn each(rng: &mut Rng, values: &mut [f64], draw: impl Fn(&mut Rng) -> f64) {
+    let start = rng.clone();
+    *rng = simd::vectorized(
+        values,
+        #[inline(always)]
+        |values| {
+            let mut local = start.clone();
+            for value in values {
+                *value = draw(&mut local);
+            }
+            local
+        },
+    );
+}
+
 /// 2 to the power `exponent`.
 #[inline]
 pub fn pow2(exponent: i32) -> f64 {
@@ -12,7 +30,12 @@ pub fn pow2(exponent: i32) -> f64 {
 /// Uniform in `0..count`.
 #[inline]
 pub fn below(rng: &mut Rng, count: usize) -> usize {
-    ((u128::from(rng.next_u64()) * count as u128) >> 64) as usize
+    let bits = rng.next_u64();
+    // Vectors have no wider product, and 32 random bits are plenty for a small count.
+    if count <= 1 << 20 {
+        return (((bits >> 32) * u64::from(count as u32)) >> 32) as usize;
+    }
+    ((u128::from(bits) * count as u128) >> 64) as usize
 }
 
 /// True once in `count` times.
@@ -41,7 +64,7 @@ pub fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
 /// Uniform between `low` and `high`.
 #[inline]
 pub fn uniform(rng: &mut Rng, low: f64, high: f64) -> f64 {
-    low + (high - low) * ((rng.next_u64() >> 11) as i64 as f64 * pow2(-53))
+    low + (high - low) * (f64::from_bits(1f64.to_bits() | rng.next_u64() >> 12) - 1.0)
 }
 
 /// Roughly normal, with deviation 1: the sum of four uniform values, so it ends at ±3.46.

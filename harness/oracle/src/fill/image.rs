@@ -5,10 +5,14 @@ use opconform_formats::{
     encode, random_blocks,
     rng::{Rng as _, SeedableRng},
 };
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{FillRequest, Recipe, Row, draw::Rng};
-use crate::{Case, Op, Operands, case::Input, strided};
+use crate::{Case, Op, Operands, case::Input, parallel, strided};
+
+/// Elements that are made at a time, from a random stream of their own: whole blocks of every type.
+const PIECE: usize = 2048;
 
 /// Makes the images of a case's buffers.
 pub(crate) struct Images<'a> {
@@ -32,9 +36,12 @@ impl Images<'_> {
         }
         let Some(input) = input else { return };
         let payload = &mut image[GUARD..GUARD + size];
-        let mut rng = self.rng(input, pass);
-        for (view, recipe) in self.recipes(input, tensor, pass) {
-            write_tensor(&view, &recipe, &mut rng, pass, payload);
+        for (number, (view, recipe)) in self.recipes(input, tensor, pass).into_iter().enumerate() {
+            // The data depends on an input's name and shape but not on its layout, so it stays the
+            // same while a failing case's layouts are simplified.
+            let key = format!("{} {:?} {pass} {number}", input.name, input.ne);
+            let seed = xxh3_64_with_seed(key.as_bytes(), self.case.seed);
+            Pieces { view, recipe, seed, pass }.write(payload);
         }
     }
 
@@ -46,13 +53,6 @@ impl Images<'_> {
             self.program.tensors.iter().map(|tensor| tensor.view.elements()).sum::<usize>();
         let choice = xxh3_64_with_seed(&((elements + pass) as u64).to_le_bytes(), self.case.seed);
         [0xc1 + (buffer.0 % 62) as u8, if choice.is_multiple_of(2) { 0x7f } else { 0x7b }]
-    }
-
-    /// The data depends on an input's name and shape but not on its layout, so it stays the same
-    /// while a failing case's layouts are simplified.
-    fn rng(&self, input: &Input, pass: usize) -> Rng {
-        let key = format!("{} {:?} {pass}", input.name, input.ne);
-        Rng::seed_from_u64(xxh3_64_with_seed(key.as_bytes(), self.case.seed))
     }
 
     /// What to write, in order. The first op that reads the input chooses its data. If ops read it
@@ -100,29 +100,71 @@ impl Images<'_> {
             seed: self.case.seed,
         };
         Some(match (op.fill)(&request) {
-            Recipe::Values(_) if view.dtype.is_quantized() => (view, request.usual()),
+            Recipe::Rows(_) | Recipe::Elements(_) if view.dtype.is_quantized() => {
+                (view, request.usual())
+            }
             recipe => (view, recipe),
         })
     }
 }
 
 fn spread(pattern: [u8; 2], bytes: &mut [u8]) {
-    let (pairs, rest) = bytes.as_chunks_mut();
-    pairs.fill(pattern);
-    rest.fill(pattern[0]);
+    parallel::each_part(bytes, |part| {
+        let (pairs, rest) = part.as_chunks_mut();
+        pairs.fill(pattern);
+        rest.fill(pattern[0]);
+    });
 }
 
-fn write_tensor(view: &View, recipe: &Recipe, rng: &mut Rng, pass: usize, payload: &mut [u8]) {
-    let mut values = vec![0.0; if matches!(recipe, Recipe::Values(_)) { view.ne[0] } else { 0 }];
-    let mut packed = Vec::new();
-    for (number, index) in strided::rows(view.ne).enumerate() {
-        strided::write(view, payload, index, &mut packed, |bytes| match recipe {
-            Recipe::Values(write) => {
-                write(rng, Row { index, number: pass * view.rows() + number }, &mut values);
-                encode(view.dtype, &values, bytes);
-            }
-            Recipe::Blocks(style) => random_blocks(view.dtype, *style, rng, bytes),
+/// A tensor's data in pieces, which do not depend on each other or on the thread that makes them.
+struct Pieces {
+    view: View,
+    recipe: Recipe,
+    seed: u64,
+    pass: usize,
+}
+
+impl Pieces {
+    /// The elements in each piece but the last.
+    fn len(&self) -> usize {
+        let row = self.view.ne[0];
+        if matches!(self.recipe, Recipe::Rows(_)) { row * (PIECE / row).max(1) } else { PIECE }
+    }
+
+    fn write(&self, payload: &mut [u8]) {
+        let (view, len) = (&self.view, self.len());
+        if view.is_contiguous() {
+            let pieces = payload[view.offset..view.end()].par_chunks_mut(view.dtype.bytes(len));
+            return parallel::for_each(pieces.enumerate(), len, |(at, bytes)| self.make(at, bytes));
+        }
+        let mut packed = Vec::new();
+        for number in 0..view.elements().div_ceil(len) {
+            let (index, len) = strided::run(view.ne, len, number);
+            packed.resize(view.dtype.bytes(len), 0);
+            self.make(number, &mut packed);
+            strided::write(view, payload, index, &packed);
+        }
+    }
+
+    fn make(&self, number: usize, bytes: &mut [u8]) {
+        let View { dtype, ne, .. } = self.view;
+        let seed = xxh3_64_with_seed(&(number as u64).to_le_bytes(), self.seed);
+        let rng = &mut Rng::seed_from_u64(seed);
+        let mut encoded = |write: &mut dyn FnMut(&mut [f64])| {
+            let mut values = vec![0.0; bytes.len() / dtype.block_bytes()];
+            write(&mut values);
+            encode(dtype, &values, bytes);
+        };
+        match &self.recipe {
+            Recipe::Elements(write) => encoded(&mut |values| write(rng, values)),
+            Recipe::Rows(write) => encoded(&mut |values| {
+                for (row, values) in (number * self.len() / ne[0]..).zip(values.chunks_mut(ne[0])) {
+                    let number = self.pass * self.view.rows() + row;
+                    write(rng, Row { index: strided::row_index(ne, row), number }, values);
+                }
+            }),
+            Recipe::Blocks(style) => random_blocks(dtype, *style, rng, bytes),
             Recipe::Bits => rng.fill_bytes(bytes),
-        });
+        }
     }
 }

@@ -9,15 +9,20 @@ use super::{
     Fill, Row,
     draw::{self, Rng},
 };
+use crate::simd;
 
 /// Writes the values of one row.
 type RowWriter = Box<dyn Fn(&mut Rng, Row, &mut [f64]) + Sync>;
+/// Writes any run of values.
+type RunWriter = Box<dyn Fn(&mut Rng, &mut [f64]) + Sync>;
 
 /// How to make the data of one operand.
 pub enum Recipe {
     /// Values, which are then rounded to the operand's type. A quantised operand is never made by
     /// quantising: it gets the usual blocks for the case's fill.
-    Values(RowWriter),
+    Rows(RowWriter),
+    /// As `Rows`, for values that do not depend on their place.
+    Elements(RunWriter),
     /// Quantised blocks, written directly.
     Blocks(BlockStyle),
     /// Random bytes: integers over their whole range.
@@ -27,12 +32,12 @@ pub enum Recipe {
 impl Recipe {
     /// Each row from a function.
     pub fn rows(write: impl Fn(&mut Rng, Row, &mut [f64]) + Sync + 'static) -> Self {
-        Self::Values(Box::new(write))
+        Self::Rows(Box::new(write))
     }
 
     /// Each value from a function.
     pub fn each(value: impl Fn(&mut Rng) -> f64 + Sync + 'static) -> Self {
-        Self::rows(move |rng, _, values| values.fill_with(|| value(rng)))
+        Self::Elements(Box::new(move |rng, values| draw::each(rng, values, &value)))
     }
 
     /// Roughly normal values.
@@ -98,12 +103,22 @@ impl Recipe {
 
     /// The same recipe with each value changed, for example into an op's domain.
     pub fn map(self, change: impl Fn(f64) -> f64 + Sync + 'static) -> Self {
-        self.then(move |_, _, values| values.iter_mut().for_each(|value| *value = change(*value)))
+        match self {
+            Self::Elements(write) => Self::Elements(Box::new(move |rng, values| {
+                write(rng, values);
+                simd::update(values, &change);
+            })),
+            other => other.then(move |_, _, values| simd::update(values, &change)),
+        }
     }
 
     /// The same recipe with each row then edited. Blocks and bits stay as they are.
     pub fn then(self, edit: impl Fn(&mut Rng, Row, &mut [f64]) + Sync + 'static) -> Self {
-        let Self::Values(write) = self else { return self };
+        let write: RowWriter = match self {
+            Self::Rows(write) => write,
+            Self::Elements(write) => Box::new(move |rng, _, values| write(rng, values)),
+            Self::Blocks(_) | Self::Bits => return self,
+        };
         Self::rows(move |rng, row, values| {
             write(rng, row, values);
             edit(rng, row, values);

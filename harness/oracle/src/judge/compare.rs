@@ -12,7 +12,8 @@ use super::mismatches::{Mismatches, Number, Wrong};
 use crate::{
     Failure,
     reference::{Approx, Operand, Rounding},
-    strided::{self, at_column},
+    simd,
+    strided::{self, element_index, position},
 };
 
 /// The comparison of one result.
@@ -61,28 +62,19 @@ impl<'a> Comparison<'a> {
 
     /// Checks that each element is what storing some value within its bound would give.
     pub fn values(&self, index: Shape, expected: &[Approx]) {
-        let mut got = vec![0.0; expected.len()];
-        self.actual().values_into(index, &mut got);
+        let got = self.actual().values(index, expected.len());
         // Each common type gets a loop of its own, which vectorises.
         match self.tensor.view.dtype {
             DType::F32 => self.within(index, &got, expected, |value| round(DType::F32, value)),
             DType::F16 => self.within(index, &got, expected, |value| round(DType::F16, value)),
+            DType::BF16 => self.within(index, &got, expected, |value| round(DType::BF16, value)),
             dtype if dtype.is_quantized() => self.within(index, &got, expected, |value| value),
             dtype => self.within(index, &got, expected, |value| round(dtype, value)),
         }
     }
 
-    #[inline(always)]
     fn within(&self, index: Shape, got: &[f64], expected: &[Approx], store: impl Fn(f64) -> f64) {
-        let in_range = |got: f64, x: &Approx| {
-            (store(x.value - x.error) <= got) & (got <= store(x.value + x.error))
-        };
-        let (mut plainly_right, mut closeness) = (true, 0);
-        for (&got, x) in got.iter().zip(expected) {
-            plainly_right &= in_range(got, x) & x.value.is_finite();
-            let ratio = ((got - store(x.value)).abs() / x.error) as f32;
-            closeness = closeness.max(if ratio < f32::INFINITY { ratio.to_bits() } else { 0 });
-        }
+        let (plainly_right, closeness) = survey(got, expected, &store);
         if closeness > self.closeness.load(Relaxed) {
             self.closeness.fetch_max(closeness, Relaxed);
         }
@@ -92,7 +84,7 @@ impl<'a> Comparison<'a> {
         let is_right = |got: f64, x: &Approx| match x.value {
             value if value.is_nan() => got.is_nan(),
             value if value.is_infinite() => got == store(value),
-            _ => x.error == f64::INFINITY || in_range(got, x) || self.is_flushed(got, x),
+            _ => x.error == f64::INFINITY || in_range(got, x, &store) || self.is_flushed(got, x),
         };
         let pairs = got.iter().zip(expected).enumerate();
         self.record(
@@ -145,7 +137,7 @@ impl<'a> Comparison<'a> {
         let storing = Rounding::storing(view.dtype);
         let mut mismatches = self.mismatches.lock().unwrap_or_else(PoisonError::into_inner);
         for (at, got, expected, bound) in wrong {
-            let index = at_column(start, start[0] + at);
+            let index = element_index(view.ne, position(view.ne, start) + at);
             let block = view.byte_at(index)..view.byte_at(index) + view.dtype.block_bytes();
             let unwritten = self.actual[block.clone()] == self.before[block];
             let scale = bound + storing.error(expected.to_f64().abs());
@@ -154,6 +146,29 @@ impl<'a> Comparison<'a> {
             mismatches.get_or_insert_with(|| Mismatches::new(view)).add(wrong);
         }
     }
+}
+
+/// Whether storing some value within the bound of `x` gives `got`.
+#[inline(always)]
+fn in_range(got: f64, x: &Approx, store: &impl Fn(f64) -> f64) -> bool {
+    (store(x.value - x.error) <= got) & (got <= store(x.value + x.error))
+}
+
+/// Whether every element is finite and in range, and the bits of their closeness.
+fn survey(got: &[f64], expected: &[Approx], store: &impl Fn(f64) -> f64) -> (bool, u32) {
+    simd::vectorized(
+        &mut (),
+        #[inline(always)]
+        |()| {
+            let (mut doubtful, mut closeness) = (0, 0);
+            for (&got, x) in got.iter().zip(expected) {
+                doubtful |= u32::from(!(in_range(got, x, store) & x.value.is_finite()));
+                let ratio = ((got - store(x.value)).abs() / x.error) as f32;
+                closeness = closeness.max(if ratio < f32::INFINITY { ratio.to_bits() } else { 0 });
+            }
+            (doubtful == 0, closeness)
+        },
+    )
 }
 
 /// The elements of one block.

@@ -5,10 +5,13 @@ use std::borrow::Cow;
 use opconform_backend::{DType, GUARD, Program, Transfer, Usage, View};
 
 use crate::{
-    Failure, Symptom,
+    Failure, Symptom, parallel,
     reference::{Approx, Operand},
     strided,
 };
+
+/// Elements of a strided result that are moved at a time: whole blocks of every type.
+const RUN: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Memory<'a> {
@@ -45,20 +48,21 @@ impl<'a> Memory<'a> {
     }
 
     /// Records a result, with its elements in index order if an op is to read them.
-    pub fn write(&mut self, view: View, results: Option<&[Approx]>) {
+    pub fn write(&mut self, view: View, results: Option<Vec<Approx>>) {
         self.written.push(view);
         let Some(results) = results else { return };
         let earlier = self.computed.take().filter(|(dtype, _)| *dtype == view.dtype);
+        let room = self.payload().len() / view.dtype.block_bytes() * view.dtype.block_len();
+        if view.is_contiguous() && results.len() == room {
+            self.computed = Some((view.dtype, results));
+            return;
+        }
         let mut places = earlier.map(|(_, places)| places).unwrap_or_else(|| {
-            let room = self.payload().len() / view.dtype.block_bytes() * view.dtype.block_len();
             Operand::stored(View::contiguous(view.dtype, [room, 1, 1, 1]), self.payload())
                 .row([0; 4])
         });
-        for (index, row) in strided::rows(view.ne).zip(results.chunks_exact(view.ne[0])) {
-            for (column, &result) in row.iter().enumerate() {
-                places[Operand::place(&view, strided::at_column(index, column))] = result;
-            }
-        }
+        let all = Operand::places(view, [0; 4], results.len());
+        all.enumerate().for_each(|(at, place)| places[place] = results[at]);
         self.computed = Some((view.dtype, places));
     }
 
@@ -88,7 +92,7 @@ impl<'a> Memory<'a> {
     fn first_change(&self, start: usize, bytes: &[u8]) -> Option<usize> {
         let differs = |from: usize, to: usize| {
             let (old, new) = (&self.image[from..to], &bytes[from - start..to - start]);
-            (old != new)
+            (!parallel::equal(old, new))
                 .then(|| from + old.iter().zip(new).take_while(|(old, new)| old == new).count())
         };
         match self.written.as_slice() {
@@ -97,14 +101,13 @@ impl<'a> Memory<'a> {
                 differs(0, GUARD + view.offset).or_else(|| differs(GUARD + view.end(), bytes.len()))
             }
             views => {
-                let (mut expected, mut scratch) = (self.image.to_vec(), Vec::new());
-                for (view, index) in
-                    views.iter().flat_map(|view| strided::rows(view.ne).map(move |row| (view, row)))
-                {
-                    let row = strided::read(view, &bytes[GUARD..], index, view.ne[0]);
-                    strided::write(view, &mut expected[GUARD..], index, &mut scratch, |to| {
-                        to.copy_from_slice(&row)
-                    });
+                let mut expected = self.image.to_vec();
+                for view in views {
+                    for number in 0..view.elements().div_ceil(RUN) {
+                        let (index, len) = strided::run(view.ne, RUN, number);
+                        let run = strided::read(view, &bytes[GUARD..], index, len);
+                        strided::write(view, &mut expected[GUARD..], index, &run);
+                    }
                 }
                 Memory::holding(&expected).first_change(0, bytes)
             }

@@ -110,11 +110,12 @@ impl<'a> Judge<'a> {
         let mut verdict = Ok(());
         for (tensor, Judged { slot, results, closeness }) in targets.into_iter().zip(judged) {
             let Tensor { buffer, view, .. } = self.program[tensor];
-            self.memory[buffer.0].write(view, results.as_deref());
-            if let (Some(all), Some(slot), Some(elements)) = (&mut self.expectations, slot, results)
+            if let (Some(all), Some(slot), Some(elements)) =
+                (&mut self.expectations, slot, &results)
             {
-                all.push(Expectation { tensor, slot, elements });
+                all.push(Expectation { tensor, slot, elements: elements.clone() });
             }
+            self.memory[buffer.0].write(view, results);
             verdict = verdict
                 .and(closeness.map(|closeness| self.closeness = self.closeness.max(closeness)));
         }

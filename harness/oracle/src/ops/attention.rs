@@ -1,7 +1,8 @@
 //! Fused attention: softmax(scale Q K^T + mask) V. `q` is [channels, tokens, heads, batch], `k` and
 //! `v` are [channels, positions, KV heads, batch], and the result is [channels, heads, tokens, batch].
 
-use ndarray::{Array2, ArrayView2};
+use std::hint::select_unpredictable as select;
+
 use opconform_backend::{Format, Precision};
 
 use super::{
@@ -9,7 +10,10 @@ use super::{
     mul_mat::{PREC, accumulator, fill_weights},
     prelude::*,
 };
-use crate::reference::{DEVIATIONS, Norms, Product, Rounding, UNIT};
+use crate::{
+    reference::{DEVIATIONS, Dots, Norms, Product, Rounding, UNIT, matrix},
+    simd::Columns,
+};
 
 pub const OPS: &[Op] = &[Op {
     params: &[
@@ -21,6 +25,7 @@ pub const OPS: &[Op] = &[Op {
         Param::int("n_kv_max", 0, 0),
     ],
     fill,
+    footprint: Footprint::Planes,
     work: |srcs, dst| {
         let [q, k, v] = srcs.first();
         Work::streaming(srcs, dst).summing(q.rows(), k.ne[1] * (k.ne[0] + v.ne[0]))
@@ -96,34 +101,29 @@ fn reference(call: &Inputs, out: &Output) {
 
     out.jobs(kv_heads * batch, positions * group * tokens * 16, |plane| {
         let (kv_head, i3) = (plane % kv_heads, plane / kv_heads);
-        let rows = || (0..positions).map(|position| [0, position, kv_head, i3]);
-        let (keys, values) = (product.weights(&k, rows()), Values::read(&v, rows(), sums));
+        let first = [0, 0, kv_head, i3];
+        let (keys, values) = (product.weights(&k, first, positions), Values::read(&v, first, sums));
         let queries: Vec<Shape> = itertools::iproduct!(0..group, 0..tokens)
             .map(|(head, token)| [0, token, kv_head * group + head, i3])
             .collect();
         out.jobs(queries.len().div_ceil(QUERIES), positions * QUERIES * 16, |chunk| {
             let queries = &queries[chunk * QUERIES..queries.len().min((chunk + 1) * QUERIES)];
             // Kernels scale Q before they round it.
-            let items =
-                queries.iter().flat_map(|&index| q.row(index)).map(|x| x * softmax.scale).collect();
+            let mut items = queries.iter().map(|&index| q.row(index)).collect::<Vec<_>>().concat();
+            simd::update(&mut items, |x| x * softmax.scale);
             let scaled = Array { ne: [channels, queries.len(), 1, 1], items };
             let scaled = product
                 .activations(&scaled.as_operand(), (0..queries.len()).map(|row| [0, row, 0, 0]));
-            let mut weights = Array2::zeros((queries.len(), positions));
-            let mut errors = Vec::new();
-            product.multiply(&keys, &scaled, |query, logits, deviations| {
-                let row = weights.row_mut(query).into_slice().expect("rows are contiguous");
-                errors.push(softmax.weights(queries[query], logits, deviations, sums, row));
+            let (mut weights, mut errors) = (vec![0.0; queries.len() * positions], Vec::new());
+            product.multiply(&keys, &scaled, |query, products| {
+                let row = &mut weights[query * positions..][..positions];
+                errors.push(softmax.weights(queries[query], products, sums, row));
             });
-            let results = weights.dot(&values.matrix());
-            for ((&[_, token, head, i3], errors), row) in
-                queries.iter().zip(errors).zip(results.rows())
+            let results = matrix::weighted_sums(&weights, &values.values, v.ne[0]);
+            for (&[_, token, head, i3], errors, row) in
+                itertools::izip!(queries, errors, results.chunks_exact(v.ne[0]))
             {
-                let bounded = row
-                    .iter()
-                    .zip(&values.channels)
-                    .map(|(&value, channel)| errors.bound(value, channel, sums));
-                out.put([0, head, token, i3], &bounded.collect::<Vec<_>>());
+                out.put([0, head, token, i3], &values.bounded(row, errors));
             }
         });
     });
@@ -132,47 +132,64 @@ fn reference(call: &Inputs, out: &Output) {
 /// One plane of V.
 struct Values {
     values: Vec<f64>,
-    channels: Vec<Channel>,
+    /// For each channel, the four norms and the sum of its values along the positions.
+    channels: Columns<5>,
+    holding: Holding,
 }
 
-/// One channel of V, along the positions.
-struct Channel {
-    size: Norms,
-    /// The most that decoding or rounding changes one value, and that earlier ops did.
-    rounding: f64,
+/// How a kernel may hold V and sum it.
+#[derive(Clone, Copy)]
+struct Holding {
+    sums: Rounding,
+    /// The most that decoding or rounding changes one value: this share of its channel's largest,
+    /// and then this much.
+    rounding: [f64; 2],
+    /// The most that earlier ops changed one.
     inherited: f64,
-    /// Whether the signs are mixed, so that rounding errors cancel as in a random walk.
-    balanced: bool,
     /// The unit round-off of the weights that it is multiplied by.
     weight_unit: f64,
 }
 
 impl Values {
-    fn read(v: &Operand, rows: impl Iterator<Item = Shape>, sums: Rounding) -> Self {
-        let all: Vec<Approx> = rows.flat_map(|index| v.row(index)).collect();
-        let values: Vec<f64> = all.iter().map(|x| x.value).collect();
-        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
-        let inherited = all.iter().fold(0.0, |largest, x| x.error.max(largest));
-        let channel = |at: usize| {
-            let along: Vec<f64> = values.iter().skip(at).step_by(v.ne[0]).copied().collect();
-            let size = Norms::of(&along);
-            let rounding = match v.dtype {
-                DType::F16 => 0.0,
-                // Three roundings, of terms as large as a value and its block's offset together.
-                dtype if dtype.is_quantized() => 3.0 * sums.error(2.0 * largest),
-                _ => sums.error(size.max),
-            };
-            let in_bf16 = v.dtype == DType::BF16 && sums != Rounding::F32;
-            let weight_unit = if in_bf16 { Rounding::BF16.unit } else { sums.unit };
-            let balanced = along.iter().sum::<f64>().abs() <= DEVIATIONS * size.l2;
-            Channel { size, rounding, inherited, balanced, weight_unit }
+    fn read(v: &Operand, first: Shape, sums: Rounding) -> Self {
+        let len = v.ne[0] * v.ne[1];
+        let values = v.values(first, len);
+        let powers = Columns::folded(&values, v.ne[0], |[a, b, c, d, sum], value| {
+            let [a, b, c, d] = Norms::merge([a, b, c, d], Norms::powers(value));
+            [a, b, c, d, sum + value]
+        });
+        let [maxima, rest @ ..] = powers.columns();
+        let channels = Columns::from_each(maxima, rest, |max, [b, c, d, sum]| {
+            let Norms { max, l1, l2, l4 } = Norms::from_powers([max, b, c, d]);
+            [max, l1, l2, l4, sum]
+        });
+        let rounding = match v.dtype {
+            DType::F16 => [0.0; 2],
+            // Three roundings, of terms as large as a value and its block's offset together.
+            dtype if dtype.is_quantized() => {
+                [0.0, 3.0 * sums.error(2.0 * simd::largest(maxima, 0.0, f64::abs))]
+            }
+            _ => [sums.unit, sums.floor],
         };
-        Self { channels: (0..v.ne[0]).map(channel).collect(), values }
+        let in_bf16 = v.dtype == DType::BF16 && sums != Rounding::F32;
+        let weight_unit = if in_bf16 { Rounding::BF16.unit } else { sums.unit };
+        let inherited = v.largest_error(first, len);
+        Self { values, channels, holding: Holding { sums, rounding, inherited, weight_unit } }
     }
 
-    fn matrix(&self) -> ArrayView2<'_, f64> {
-        let shape = (self.values.len() / self.channels.len(), self.channels.len());
-        ArrayView2::from_shape(shape, &self.values).expect("rows of equal length")
+    /// The row of results that `weights` gave, with their bounds.
+    fn bounded(&self, row: &[f64], weights: Weights) -> Vec<Approx> {
+        let holding = self.holding;
+        let errors = Columns::from_each(
+            row,
+            self.channels.columns(),
+            #[inline(always)]
+            move |value, [max, l1, l2, l4, sum]| {
+                [weights.bound(value, &Norms { max, l1, l2, l4 }, sum, &holding)]
+            },
+        );
+        let [errors] = errors.columns();
+        row.iter().zip(errors).map(|(&value, &error)| Approx { value, error }).collect()
     }
 }
 
@@ -188,11 +205,14 @@ struct Softmax<'a> {
 }
 
 /// The weights p of one query, and how wrong each may be.
+#[derive(Clone, Copy)]
 struct Weights {
     p: Norms,
     /// Of each weight's error, in the worst case and as a standard deviation.
     worst: Norms,
-    deviation: Option<Norms>,
+    deviation: Norms,
+    /// Whether the errors in the logits are small enough to act linearly.
+    is_linear: bool,
     /// Of the weights that a kernel may lose to underflow.
     lost: Norms,
     /// The worst errors, each times the share of all the other weights.
@@ -216,117 +236,111 @@ impl<'a> Softmax<'a> {
         }
     }
 
-    /// Each logit, with the standard deviation of its error, or infinity if it has none.
-    fn logits(&self, query: Shape, products: &[Approx], deviations: &[f64]) -> Vec<(Approx, f64)> {
-        let mask = self.mask.map(|mask| mask.row(mask.repeated(query)));
-        let format = Rounding::of(self.logit_format);
-        let logit = |(at, (&product, &deviation)): (usize, (&Approx, &f64))| {
-            // The steps below do not amplify the product's error, so it is added at the end.
-            let mut logit = Approx::exact(product.value);
-            if self.softcap.value != 0.0 {
-                logit = self.softcap * self.maths.tanh(logit.within_ulps(2.5) / self.softcap);
-            }
-            if let Some(mask) = &mask {
-                logit = mask::masked(logit, self.slopes[query[2]], mask[at]);
-            }
-            let own = logit.error + format.unit * (product.value.abs() + 2.0 * logit.value.abs());
-            (
-                Approx { value: logit.value, error: own + product.error },
-                own + deviation.min(product.error),
-            )
-        };
-        products.iter().zip(deviations).enumerate().map(logit).collect()
+    /// The logits of `query`. These steps do not amplify the products' errors, which come later.
+    fn logits(&self, query: Shape, products: &[f64]) -> Vec<Approx> {
+        let (mut logits, maths, cap) =
+            (simd::map(products, Approx::exact), self.maths, self.softcap);
+        if cap.value != 0.0 {
+            simd::update(
+                &mut logits,
+                #[inline(always)]
+                |logit| cap * maths.tanh(logit.within_ulps(2.5) / cap),
+            );
+        }
+        if let Some(mask) = &self.mask {
+            mask::apply(&mut logits, mask, query, self.slopes[query[2]]);
+        }
+        logits
     }
 
-    /// Writes the weights of `query` to `p`, which is zero. With everything masked they stay zero.
-    fn weights(
-        &self,
-        query: Shape,
-        products: &[Approx],
-        deviations: &[f64],
-        sums: Rounding,
-        p: &mut [f64],
-    ) -> Weights {
-        let logits = self.logits(query, products, deviations);
+    /// Writes the weights of `query` to `p`. With everything masked they are zero.
+    fn weights(&self, query: Shape, products: &Dots, sums: Rounding, p: &mut [f64]) -> Weights {
+        let logits = self.logits(query, products.values);
         let sink = self.sinks.as_ref().map(|sinks| sinks[query[2]]);
-        let top = logits
-            .iter()
-            .map(|logit| logit.0)
-            .chain(sink)
-            .fold(f64::MIN, |top, x| top.max(x.value));
-        // The extra ULPs are for the subtraction, and for rescaling as the maximum rises.
-        let term = |logit: Approx| {
-            self.maths
-                .exp(Approx { value: logit.value - top, ..logit }.within_ulps(1.0))
-                .within_ulps(8.0)
-        };
-        let (mut worst, mut deviation) = (vec![0.0; p.len()], vec![0.0; p.len()]);
-        let (mut total, mut least, mut terms, mut widest) = (0.0, 0.0, 0.0, 0.0f64);
-        for (at, &(logit, spread)) in
-            logits.iter().enumerate().filter(|(_, logit)| logit.0.value.is_finite())
-        {
-            let term = term(logit);
-            (p[at], worst[at]) = (term.value, term.error);
-            deviation[at] = term.error
-                * if logit.error > 0.0 {
-                    (spread / logit.error).clamp(1.0 / DEVIATIONS, 1.0)
-                } else {
-                    1.0
-                };
-            (total, terms, widest) = (total + term.value, terms + 1.0, widest.max(logit.error));
-            least += term.value * term.value / term.magnitude();
-        }
-        let sink = sink.map_or(Approx::ZERO, term);
-        let (total, least) = (
-            (total + sink.value).max(f64::MIN_POSITIVE),
-            (least + sink.value).max(f64::MIN_POSITIVE),
+        let top = simd::largest(&logits, sink.map_or(f64::MIN, |sink| sink.value), |x| x.value);
+        let (maths, unit) = (self.maths, Rounding::of(self.logit_format).unit);
+        let columns = Columns::from_each(
+            &logits,
+            [products.values, products.errors, products.deviations],
+            #[inline(always)]
+            move |logit, product| term_with_errors(maths, unit, top, logit, product),
         );
-        let floor = (HEADROOM * 2.0 * sums.floor).max(DROPPED) / total;
-        p.iter_mut().for_each(|p| *p /= total);
-        worst.iter_mut().chain(&mut deviation).for_each(|error| *error /= least);
+        let [terms, worst, deviation, smallest, logit_errors] = columns.columns();
+        let sink = sink.map_or(Approx::ZERO, |sink| term(maths, sink, top));
+        let [total, count] = simd::totals(terms, |term| [term, select(term > 0.0, 1.0, 0.0)]);
+        let [least] = simd::totals(smallest, |term| [term]);
+        let [per_total, per_least] =
+            [total, least].map(|sum| (sum + sink.value).max(f64::MIN_POSITIVE).recip());
+        let floor = (HEADROOM * 2.0 * sums.floor).max(DROPPED) * per_total;
+        simd::combine(p, terms, |_, term| term * per_total);
         Weights {
             p: Norms::of(p),
-            against_the_rest: worst.iter().zip(&*p).map(|(error, p)| error * (1.0 - p)).sum(),
-            worst: Norms::of(&worst),
-            // Past this, errors in the logits no longer act linearly.
-            deviation: (widest < 0.5).then(|| Norms::of(&deviation)),
-            lost: Norms::of(&p.iter().map(|p| p.min(floor)).collect::<Vec<_>>()),
-            sink: sink.error / least,
-            terms,
+            against_the_rest: simd::dot(worst, &simd::map(p, |p| 1.0 - p)) * per_least,
+            worst: Norms::of_each(worst, |error| error * per_least),
+            deviation: Norms::of_each(deviation, |error| error * per_least),
+            is_linear: simd::largest(logit_errors, 0.0, |error| error) < 0.5,
+            lost: Norms::of_each(p, |p| simd::smaller(floor, p)),
+            sink: sink.error * per_least,
+            terms: count,
         }
     }
 }
 
+/// The term of `logit` in a sum whose largest logit is `top`.
+#[inline(always)]
+fn term(maths: Maths, logit: Approx, top: f64) -> Approx {
+    // The extra ULPs are for the subtraction, and for rescaling as the maximum rises.
+    maths.decay(Approx { value: logit.value - top, ..logit }.within_ulps(1.0)).within_ulps(8.0)
+}
+
+/// A logit's term, its error in the worst case and as a standard deviation, the least that it may
+/// be, and the logit's error. All are zero if it is masked. `unit` is that of the logits' format.
+#[inline(always)]
+fn term_with_errors(
+    maths: Maths,
+    unit: f64,
+    top: f64,
+    logit: Approx,
+    [product, product_error, product_deviation]: [f64; 3],
+) -> [f64; 5] {
+    let own = logit.error + unit * (product.abs() + 2.0 * logit.value.abs());
+    let (error, spread) = (own + product_error, own + product_deviation.min(product_error));
+    let term = term(maths, Approx { value: logit.value, error }, top);
+    let share = select(error > 0.0, (spread / error).clamp(1.0 / DEVIATIONS, 1.0), 1.0);
+    let least = term.value * term.value / term.magnitude();
+    let all = [term.value, term.error, term.error * share, least, error];
+    std::array::from_fn(|at| select(logit.value.is_finite(), all[at], 0.0))
+}
+
 impl Weights {
     /// An error d in weight j moves the result by d (v_j - result). Then come the roundings of the
-    /// weights, of V, and of the accumulator, which each term may first rescale.
-    fn bound(&self, value: f64, channel: &Channel, sums: Rounding) -> Approx {
-        let (v, size) = (&channel.size, value.abs());
-        let mut weighting = (self.worst.sum_of_products(v) + self.worst.l1 * size)
+    /// weights, of V, and of the accumulator, which each term may first rescale. The channel's
+    /// values have the norms `v`, and add up to `sum`.
+    #[inline(always)]
+    fn bound(&self, value: f64, v: &Norms, sum: f64, holding: &Holding) -> f64 {
+        let Holding { sums, rounding, inherited, weight_unit } = *holding;
+        let (size, rounding) = (value.abs(), rounding[0] * v.max + rounding[1]);
+        let worst = (self.worst.sum_of_products(v) + self.worst.l1 * size)
             .min(2.0 * v.max * self.against_the_rest);
-        if let Some(deviation) = &self.deviation {
-            weighting =
-                weighting.min(DEVIATIONS * (deviation.length_of_products(v) + deviation.l2 * size));
-        }
+        let deviation = self.deviation.length_of_products(v) + self.deviation.l2 * size;
+        let weighting = select(self.is_linear, worst.min(DEVIATIONS * deviation), worst);
+
         let (roundings, floor) = (2.0 * self.terms, HEADROOM * sums.floor * self.p.max);
-        let mut summing = (roundings * sums.unit + 2.0 * channel.weight_unit)
-            * self.p.sum_of_products(v)
+        let worst = (roundings * sums.unit + 2.0 * weight_unit) * self.p.sum_of_products(v)
             + roundings * floor
-            + channel.rounding;
-        if channel.balanced {
-            let length = self.p.length_of_products(v);
-            let deviation = self.terms.sqrt() * (sums.unit * (size + length) + floor)
-                + 2.0 * channel.weight_unit * length
-                + channel.rounding * self.p.l2;
-            summing = summing.min(DEVIATIONS * deviation);
-        }
+            + rounding;
+        let length = self.p.length_of_products(v);
+        let deviation = self.terms.sqrt() * (sums.unit * (size + length) + floor)
+            + 2.0 * weight_unit * length
+            + rounding * self.p.l2;
+        // With mixed signs, rounding errors cancel as in a random walk.
+        let balanced = sum.abs() <= DEVIATIONS * v.l2;
+        let summing = select(balanced, worst.min(DEVIATIONS * deviation), worst);
+
         let normalizing =
             (self.sink + self.lost.l1 + 4.0 * sums.unit + (self.terms + 8.0) * UNIT) * size;
         let error = weighting + summing + normalizing + self.lost.sum_of_products(v);
         // Whatever the weights, the result is an average of V. An overflow is never excused.
-        Approx {
-            value,
-            error: error.min(2.0 * v.max + size + summing.min(v.max)) + channel.inherited,
-        }
+        error.min(2.0 * v.max + size + summing.min(v.max)) + inherited
     }
 }

@@ -19,6 +19,7 @@ const fn binary(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         fill: |request| request.usual(),
         reference,
         work: Work::streaming,
+        footprint: Footprint::Runs,
     }
 }
 
@@ -36,9 +37,9 @@ fn fill_quotient(request: &FillRequest) -> Recipe {
 
 fn combine(call: &Inputs, out: &Output, f: impl Fn(Approx, Approx) -> Approx + Sync + Send) {
     let [a, b] = call.srcs.first();
-    out.runs(|index, len| {
+    out.spans(|index, len| {
         let mut run = a.run(index, len);
-        run.iter_mut().zip(b.repeated_run(index, len)).for_each(|(a, b)| *a = f(*a, b));
+        simd::combine(&mut run, &b.repeated_run(out.ne, index, len), &f);
         run
     });
 }

@@ -41,6 +41,7 @@ pub const OPS: &[Op] = &[
     ),
     Op {
         params: &[S[0], S[1], P[0], P[1], D[0], D[1], Param::flag("is_2d", true)],
+        footprint: Footprint::Operands,
         ..Op::new(
             "IM2COL",
             &["a", "b"],
@@ -52,6 +53,7 @@ pub const OPS: &[Op] = &[
     },
     Op {
         params: SOLID,
+        footprint: Footprint::Operands,
         ..Op::new(
             "IM2COL_3D",
             &["a", "b"],

@@ -25,6 +25,7 @@ const CONT: Op = Op {
     fill: fill_moved,
     reference: copy_in_order,
     work: Work::streaming,
+    footprint: Footprint::Runs,
 };
 
 /// The destination gives the type and the shape.
@@ -85,10 +86,8 @@ fn on_levels(dtype: DType) -> Recipe {
 /// Elements keep their position in index order.
 fn copy_in_order(call: &Inputs, out: &Output) {
     let [a] = call.srcs.first();
-    out.pieces(|index, most| {
-        let from =
-            if a.ne == out.ne { index } else { element_index(a.ne, position(out.ne, index)) };
-        copy_piece(out, index, &a, from, most)
+    out.each_span(|index, len| {
+        out.copy(index, &a, element_index(a.ne, position(out.ne, index)), len);
     });
 }
 

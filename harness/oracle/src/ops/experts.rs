@@ -14,6 +14,7 @@ pub const OPS: &[Op] = &[
             // A router never picks one expert twice for a token.
             (_, [a]) => Recipe::distinct_indices(a.ne[2]),
         },
+        footprint: Footprint::Rows,
         work: |srcs, dst| {
             let [a, b, ids] = srcs.first();
             let [k, m, experts, _] = a.ne;

@@ -29,6 +29,7 @@ const fn glu(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         fill,
         reference,
         work: Work::streaming,
+        footprint: Footprint::Runs,
     }
 }
 

@@ -35,30 +35,18 @@ fn reference(call: &Inputs, out: &Output) {
         Precision { f32_products: call.precision.attention_accumulator, ..*call.precision };
     let product = Product::new(&precision, k.dtype, Format::F32);
     for stream in 0..streams {
-        let keys = product.weights(&k, (0..positions).map(|position| [0, 0, position, stream]));
+        let keys = product.weights(&k, [0, 0, 0, stream], positions);
         out.jobs(tokens, positions * heads, |token| {
             let index = [0, token, 0, stream];
             let queries = product.activations(&q, (0..heads).map(|head| [0, head, token, stream]));
             let (weights, mut terms) = (weights.row(index), Vec::new());
-            product.multiply(&keys, &queries, |head, dots, _| {
-                terms.extend(dots.iter().map(|&dot| relu(dot) * weights[head]))
+            product.multiply(&keys, &queries, |head, dots| {
+                terms.extend(dots.bounded().into_iter().map(|dot| relu(dot) * weights[head]))
             });
-            let score = |(position, entry): (usize, Approx)| {
-                mask::masked(
-                    terms[position..].iter().step_by(positions).copied().sum(),
-                    Approx::ONE,
-                    entry,
-                )
-            };
-            out.put(
-                index,
-                &mask
-                    .row(mask.repeated(index))
-                    .into_iter()
-                    .enumerate()
-                    .map(score)
-                    .collect::<Vec<_>>(),
-            );
+            let score = |position| terms[position..].iter().step_by(positions).copied().sum();
+            let mut scores: Vec<_> = (0..positions).map(score).collect();
+            mask::apply(&mut scores, &mask, index, Approx::ONE);
+            out.put(index, &scores);
         });
     }
 }

@@ -9,22 +9,28 @@ pub fn fill(request: &FillRequest, may_hide_all: bool) -> Recipe {
         let (kept, shape) =
             (draw::moving_position(rng, row.number, values.len()), draw::below(rng, 8));
         let len = values.len();
-        for (at, value) in values.iter_mut().enumerate() {
-            let is_hidden = match shape {
-                0 | 1 => at > kept,
-                // A hidden start makes a running maximum begin at -inf.
-                2 | 3 => at < kept,
-                4 => at != kept && draw::one_in(rng, 2),
-                5 => at != kept || (may_hide_all && row.number % 2 == 1),
-                // So few terms leave a tight bound even with an f16 accumulator.
-                6 => at != kept && !draw::one_in(rng, len.div_ceil(6)),
-                _ => false,
-            };
-            *value = match (is_hidden, is_exact) {
-                (true, _) => f64::NEG_INFINITY,
-                (false, true) => 0.0,
-                (false, false) => draw::uniform(rng, -2.0, 2.0),
-            };
+        match is_exact {
+            true => values.fill(0.0),
+            false => draw::each(rng, values, |rng| draw::uniform(rng, -2.0, 2.0)),
+        }
+        let (hidden, entry) = (f64::NEG_INFINITY, values[kept]);
+        let mut keep_one_in = |values: &mut [f64], count| {
+            let mut dice = vec![0.0; len];
+            draw::each(rng, &mut dice, |rng| draw::uniform(rng, 0.0, count as f64));
+            simd::combine(values, &dice, |value, die| if die < 1.0 { value } else { hidden });
+        };
+        match shape {
+            0 | 1 => values[kept..].fill(hidden),
+            // A hidden start makes a running maximum begin at -inf.
+            2 | 3 => values[..kept].fill(hidden),
+            4 => keep_one_in(values, 2),
+            5 => values.fill(hidden),
+            // So few terms leave a tight bound even with an f16 accumulator.
+            6 => keep_one_in(values, len.div_ceil(6)),
+            _ => {}
+        }
+        if !(shape == 5 && may_hide_all && row.number % 2 == 1) {
+            values[kept] = entry;
         }
     })
 }
@@ -46,10 +52,14 @@ pub fn slopes(call: &Inputs, heads: usize) -> Vec<Approx> {
     (0..heads).map(slope).collect()
 }
 
-/// `logit` with its entry of the mask.
-#[inline]
-pub fn masked(logit: Approx, slope: Approx, mask: Approx) -> Approx {
-    if mask.value == f64::NEG_INFINITY { mask } else { logit + slope * mask }
+/// Adds to a row of `logits`, the one at `index`, its row of the mask.
+pub fn apply(logits: &mut [Approx], mask: &Operand, index: Shape, slope: Approx) {
+    simd::combine(
+        logits,
+        &mask.row(mask.repeated(index)),
+        #[inline(always)]
+        |logit, entry| entry.when(entry.value == f64::NEG_INFINITY, logit + slope * entry),
+    );
 }
 
 /// Checks the mask and the sinks, at these operand numbers, against logits of shape `logits`.

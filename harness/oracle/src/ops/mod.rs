@@ -72,10 +72,11 @@ mod prelude {
     pub(super) use opconform_backend::{DType, Shape, View};
 
     pub(super) use crate::{
-        Fill, InPlace, Inferred, Invalid, Op, Operands, Param, Signature, Work,
+        Fill, Footprint, InPlace, Inferred, Invalid, Op, Operands, Param, Signature, Work,
         fill::{FillRequest, Recipe, draw},
         op::{require, tiles},
         reference::{Approx, Array, Inputs, Maths, Operand, Output},
+        simd,
         strided::at_column,
     };
 }

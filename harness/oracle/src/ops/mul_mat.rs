@@ -24,6 +24,7 @@ pub const OPS: &[Op] = &[Op {
     result,
     fill,
     reference,
+    footprint: Footprint::Rows,
     work: |srcs, dst| {
         let [a] = srcs.first();
         Work::streaming(srcs, dst).summing(dst.elements(), a.ne[0])
@@ -34,8 +35,10 @@ pub const OPS: &[Op] = &[Op {
 const FLOAT_STEPS: usize = 8;
 /// Elements in a panel of weights or of activations: as f64, a panel stays in the L2 cache.
 const PANEL: usize = 1 << 16;
-/// The fewest rows in a panel, for the GEMM's sake.
-const PANEL_ROWS: usize = 64;
+/// The fewest rows in a panel, for the GEMM's sake, and the most, for that of their products.
+const PANEL_ROWS: [usize; 2] = [64, 256];
+/// Activations at a time: so many that decoding the weights again costs little.
+const COLUMNS: usize = 1024;
 
 fn result(call: &Signature) -> Inferred {
     let [a, b] = call.srcs.first();
@@ -148,28 +151,25 @@ pub fn multiply(call: &Inputs, out: &Output, [a, b]: [&Operand; 2], groups: &[Gr
         product.forbid_overflow();
     }
     let [k, m, ..] = a.ne;
-    let rows = (PANEL / k).max(PANEL_ROWS);
+    let rows = (PANEL / k).clamp(PANEL_ROWS[0], PANEL_ROWS[1]);
     let spread = Mutex::new(Spread::default());
 
     let mean_columns =
         groups.iter().map(|group| group.columns.len()).sum::<usize>() / groups.len().max(1);
     out.jobs(groups.len(), k * (m + mean_columns) + m * mean_columns, |group| {
         let Group { plane: [i2, i3], columns } = &groups[group];
-        // So many activations at a time that decoding the weights again costs little.
-        for columns in columns.chunks(16 * rows) {
+        for columns in columns.chunks(COLUMNS) {
             let activations = product.activations(b, columns.iter().map(|column| column.from));
             out.jobs(m.div_ceil(rows), rows * (k + columns.len()), |panel| {
                 let panel = panel * rows..m.min((panel + 1) * rows);
-                let weights = product.weights(a, panel.clone().map(|row| [0, row, *i2, *i3]));
+                let weights = product.weights(a, [0, panel.start, *i2, *i3], panel.len());
                 let (mut got, mut errors) = (vec![0.0; panel.len()], Spread::default());
-                product.multiply(&weights, &activations, |column, expected, deviations| {
+                product.multiply(&weights, &activations, |column, dots| {
                     let index = at_column(columns[column].to, panel.start);
-                    out.put(index, expected);
+                    out.put(index, &dots.bounded());
                     if let Some(actual) = out.actual() {
                         actual.values_into(index, &mut got);
-                        let elements = itertools::izip!(&got, expected, deviations);
-                        elements
-                            .for_each(|(&got, x, &deviation)| errors.add(got, x.value, deviation));
+                        errors = errors.merge(Spread::of(&got, dots));
                     }
                 });
                 let mut spread = spread.lock().unwrap_or_else(PoisonError::into_inner);
@@ -196,10 +196,10 @@ pub fn all_products(
     activations: &Array<Approx>,
 ) -> Array<Approx> {
     let product = Product::new(call.precision, dtype, call.precision.accumulator);
-    let rows = |array: &Array<Approx>| (0..array.ne[1]).map(|row| [0, row, 0, 0]);
-    let w = product.weights(&weights.as_operand(), rows(weights));
-    let b = product.activations(&activations.as_operand(), rows(activations));
+    let w = product.weights(&weights.as_operand(), [0; 4], weights.ne[1]);
+    let rows = (0..activations.ne[1]).map(|row| [0, row, 0, 0]);
+    let b = product.activations(&activations.as_operand(), rows);
     let mut items = Vec::new();
-    product.multiply(&w, &b, |_, column, _| items.extend_from_slice(column));
+    product.multiply(&w, &b, |_, dots| items.extend(dots.bounded()));
     Array { ne: [weights.ne[1], activations.ne[1], 1, 1], items }
 }

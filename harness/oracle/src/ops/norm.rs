@@ -23,6 +23,7 @@ pub const OPS: &[Op] = &[
             );
             result(call)
         },
+        footprint: Footprint::Whole,
         ..norm("GROUP_NORM", group_norm)
     },
 ];
@@ -37,6 +38,7 @@ const fn norm(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         fill,
         reference,
         work: Work::streaming,
+        footprint: Footprint::Rows,
     }
 }
 
@@ -50,12 +52,12 @@ pub fn fill(request: &FillRequest) -> Recipe {
         // A row of ±2^e has exact sums however long it is, so one lost term shows.
         Fill::Exact => Recipe::rows(|rng, _, values| {
             let size = draw::pow2(draw::integer(rng, -3, 3) as i32);
-            values.fill_with(|| draw::sign(rng) * size);
+            draw::each(rng, values, |rng| draw::sign(rng) * size);
         }),
         // Rows differ in mean and scale, so that one row's statistics do not suit another.
         Fill::Normal => Recipe::rows(|rng, _, values| {
             let (mean, deviation) = (draw::uniform(rng, -1.0, 1.0), draw::uniform(rng, 0.5, 4.0));
-            values.fill_with(|| deviation * (mean + draw::normal(rng)));
+            draw::each(rng, values, |rng| deviation * (mean + draw::normal(rng)));
         }),
         _ => request.usual(),
     }
@@ -75,7 +77,7 @@ fn each_row(
 }
 
 pub fn mean(values: &[Approx]) -> Approx {
-    values.iter().copied().sum::<Approx>() / values.len() as f64
+    Approx::total(values) / values.len() as f64
 }
 
 pub fn mean_square(values: &[Approx]) -> Approx {
@@ -83,7 +85,7 @@ pub fn mean_square(values: &[Approx]) -> Approx {
 }
 
 fn rescale(values: &mut [Approx], scale: Approx) {
-    values.iter_mut().for_each(|x| *x = *x * scale);
+    simd::update(values, |x| x * scale);
 }
 
 /// To mean 0 and variance 1. GPU kernels take the variance in one pass, as E[x^2] - E[x]^2, which
@@ -91,7 +93,7 @@ fn rescale(values: &mut [Approx], scale: Approx) {
 fn standardize(maths: Maths, values: &mut [Approx], eps: Approx) {
     let mean = mean(values);
     let one_pass = mean_square(values) - mean * mean;
-    values.iter_mut().for_each(|x| *x = *x - mean);
+    simd::update(values, |x| x - mean);
     rescale(values, maths.rsqrt(mean_square(values).or(one_pass) + eps));
 }
 

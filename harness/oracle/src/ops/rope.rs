@@ -31,6 +31,7 @@ const ROPE: Op = Op {
     fill,
     reference: |call, out| rotate(call, out, 1.0),
     work: Work::streaming,
+    footprint: Footprint::Planes,
 };
 
 pub const OPS: &[Op] =
@@ -199,7 +200,7 @@ fn rotate(call: &Inputs, out: &Output, direction: f64) {
         gain = gain * (1.0 + 0.1 * maths.ln(1.0 / call.scalar("freq_scale")));
     }
     let (start, pairs) = (params.size("n_offs"), frequencies.len());
-    let (stride, apart) = if Mode::of(params) == Mode::Normal { (2, 1) } else { (1, pairs) };
+    let neighbours = Mode::of(params) == Mode::Normal;
     let [channels, heads, tokens, batch] = a.ne;
 
     out.jobs(tokens, channels * heads * batch, |token| {
@@ -210,15 +211,37 @@ fn rotate(call: &Inputs, out: &Output, direction: f64) {
             (maths.cos(angle) * gain, maths.sin(angle) * gain)
         };
         let turns: Vec<_> = frequencies.iter().map(turn).collect();
-        for (i3, head) in itertools::iproduct!(0..batch, 0..heads) {
-            let index = [0, head, token, i3];
-            let mut row = a.row(index);
-            for (pair, &(cos, sin)) in turns.iter().enumerate() {
-                let at = start + pair * stride;
-                let (x, y) = (row[at], row[at + apart]);
-                (row[at], row[at + apart]) = (x * cos - y * sin, x * sin + y * cos);
+        for i3 in 0..batch {
+            let index = [0, 0, token, i3];
+            let mut plane = a.run(index, channels * heads);
+            for row in plane.chunks_exact_mut(channels) {
+                turn_pairs(&mut row[start..start + 2 * pairs], &turns, neighbours);
             }
-            out.put(index, &row);
+            out.put(index, &plane);
         }
     });
+}
+
+/// Turns each pair by its cosine and sine. Pairs are `neighbours`, or else one from each half.
+fn turn_pairs(channels: &mut [Approx], turns: &[(Approx, Approx)], neighbours: bool) {
+    #[inline(always)]
+    fn turn(x: &mut Approx, y: &mut Approx, (cos, sin): (Approx, Approx)) {
+        (*x, *y) = (*x * cos - *y * sin, *x * sin + *y * cos);
+    }
+    simd::vectorized(
+        channels,
+        #[inline(always)]
+        |channels| {
+            if neighbours {
+                for ([x, y], &by) in channels.as_chunks_mut().0.iter_mut().zip(turns) {
+                    turn(x, y, by);
+                }
+            } else {
+                let (xs, ys) = channels.split_at_mut(turns.len());
+                for ((x, y), &by) in xs.iter_mut().zip(ys).zip(turns) {
+                    turn(x, y, by);
+                }
+            }
+        },
+    );
 }

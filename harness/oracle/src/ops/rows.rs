@@ -17,6 +17,7 @@ pub const OPS: &[Op] = &[
             _ => fill_moved(request),
         },
         reference: get_rows,
+        footprint: Footprint::RowTable,
         work: |srcs, dst| {
             let [table, ids] = srcs.first();
             Work::moving([View { ne: dst.ne, ..table }, ids, *dst])
@@ -34,6 +35,7 @@ pub const OPS: &[Op] = &[
             _ => fill_moved(request),
         },
         reference: set_rows,
+        footprint: Footprint::RowTable,
         work: |srcs, _| {
             let [table, rows, ids] = srcs.first();
             Work::moving([View { ne: rows.ne, ..table }, rows, ids])

@@ -11,6 +11,7 @@ pub const OPS: &[Op] = &[Op {
     fill,
     reference,
     work: Work::streaming,
+    footprint: Footprint::Rows,
 }];
 
 fn result(call: &Signature) -> Inferred {
@@ -41,10 +42,9 @@ fn reference(call: &Inputs, out: &Output) {
     let slopes = mask::slopes(call, a.ne[2]);
     out.rows(|index @ [_, _, head, _]| {
         let mut logits = a.row(index);
-        logits.iter_mut().for_each(|logit| *logit = *logit * scale);
+        simd::update(&mut logits, |logit| logit * scale);
         if let Some(mask) = call.srcs.optional(1) {
-            let entries = logits.iter_mut().zip(mask.row(mask.repeated(index)));
-            entries.for_each(|(logit, entry)| *logit = mask::masked(*logit, slopes[head], entry));
+            mask::apply(&mut logits, &mask, index, slopes[head]);
         }
         maths.softmax(&mut logits, sinks.as_ref().map(|sinks| sinks[head]));
         logits

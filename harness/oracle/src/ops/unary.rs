@@ -69,6 +69,7 @@ const fn unary(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
         fill,
         reference,
         work: Work::streaming,
+        footprint: Footprint::Runs,
     }
 }
 
@@ -88,7 +89,7 @@ fn fill_positive(request: &FillRequest) -> Recipe {
 
 fn map(call: &Inputs, out: &Output, f: impl Fn(Maths, Approx) -> Approx + Sync + Send) {
     let ([a], pointwise) = (call.srcs.first(), Pointwise::new(call, out));
-    out.runs(|index, len| {
+    out.spans(|index, len| {
         let mut run = a.run(index, len);
         run.iter_mut().for_each(|x| *x = pointwise.apply([*x], |maths, [x]| f(maths, x)));
         run

@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 
 use opconform_backend::{Maths as Tier, Precision};
 
-use super::{Approx, Rounding, UNIT};
+use super::{Approx, Rounding, UNIT, elementary};
+use crate::simd;
 
 /// The error of the native `sin`, `cos` and `tanh`.
 const NATIVE: f64 = 1.0 / 2048.0;
@@ -46,7 +47,7 @@ impl Maths {
         if self.gelu_table { to_half(f(to_half(x))) } else { f(x) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn if_relaxed(self, error: f64) -> f64 {
         if self.relaxed { error } else { 0.0 }
     }
@@ -64,9 +65,26 @@ impl Maths {
         if x.value == f64::NEG_INFINITY {
             return Approx::ZERO;
         }
-        let limited = |x: f64| x.clamp(-EXP_LIMIT, EXP_LIMIT);
-        let y = carry(x, |x| limited(x).exp(), |y| y);
-        y.within_ulps(self.exp_ulps + self.if_relaxed(2.0 * limited(x.value).abs()))
+        // For a small error the slope, which grows by under 3% across it, saves two evaluations.
+        let value = limited_exp(x.value);
+        let near = Approx { value, error: value * x.error * 1.03 };
+        self.exp_of(x, if x.error > 0.01 { x.monotone(limited_exp) } else { near })
+    }
+
+    /// e to an `x` that is not positive, in a form that vectorises.
+    #[inline(always)]
+    pub fn decay(self, x: Approx) -> Approx {
+        let value = limited_exp(x.value);
+        // The function is convex, so it rises by more than it falls.
+        let error = (limited_exp(x.value + x.error) - value).abs();
+        Approx::ZERO.when(x.value == f64::NEG_INFINITY, self.exp_of(x, Approx { value, error }))
+    }
+
+    /// `y`, the exact exponential of `x`, with the function's own error.
+    #[inline(always)]
+    fn exp_of(self, x: Approx, y: Approx) -> Approx {
+        let size = x.value.abs().clamp(0.0, EXP_LIMIT);
+        y.within_ulps(self.exp_ulps + self.if_relaxed(2.0 * size))
     }
 
     /// The natural logarithm.
@@ -116,9 +134,13 @@ impl Maths {
     }
 
     /// The hyperbolic tangent. Relaxed, it is native, or comes from `exp` and cancels near 0.
-    #[inline]
+    #[inline(always)]
     pub fn tanh(self, x: Approx) -> Approx {
-        let y = carry(x, f64::tanh, |y| 1.0 - y * y).within_ulps(5.0);
+        // The function is odd and flattens away from 0, so it changes most towards 0.
+        let (value, size) = (elementary::tanh(x.value), x.value.abs());
+        let error = (value.abs() - elementary::tanh(size - x.error)).abs().min(f64::INFINITY);
+        let y =
+            Approx { value, error: if size.is_finite() { error } else { 0.0 } }.within_ulps(5.0);
         y.widen(self.if_relaxed(NATIVE * y.value.abs() + 16.0 * UNIT))
     }
 
@@ -157,28 +179,25 @@ impl Maths {
     /// nothing but -inf, the result is undefined.
     pub fn softmax(self, logits: &mut [Approx], sink: Option<Approx>) {
         // Any common shift cancels, so the backend's error in the maximum costs nothing.
-        let shift =
-            logits.iter().chain(&sink).map(|logit| logit.value).fold(f64::NEG_INFINITY, f64::max);
+        let mut terms = [logits, sink.as_slice()].concat();
+        let shift = simd::largest(&terms, f64::NEG_INFINITY, |logit| logit.value);
         if shift == f64::NEG_INFINITY {
             return logits.fill(Approx::ANY);
         }
-        let term = |logit: Approx| {
-            let term = self.exp(logit.add_unrounded(Approx::exact(-shift)).within_ulps(0.5));
-            term.widen(self.if_relaxed(NATIVE_EXP_FLOOR))
-        };
-        logits.iter_mut().for_each(|logit| *logit = term(*logit));
-        let scale = 1.0 / logits.iter().copied().chain(sink.map(term)).sum::<Approx>();
-        logits.iter_mut().for_each(|term| *term = *term * scale);
+        simd::update(
+            &mut terms,
+            #[inline(always)]
+            |logit| {
+                let term = self.decay(logit.add_unrounded(Approx::exact(-shift)).within_ulps(0.5));
+                term.widen(self.if_relaxed(NATIVE_EXP_FLOOR))
+            },
+        );
+        let scale = 1.0 / Approx::total(&terms);
+        simd::combine(logits, &terms, |_, term| term * scale);
     }
 }
 
-/// `x` through a rising function `f`, whose slope comes from its value and changes by at most a
-/// factor e^2d over a distance d. For a small error that saves two evaluations.
-#[inline]
-fn carry(x: Approx, f: impl Fn(f64) -> f64, slope: impl Fn(f64) -> f64) -> Approx {
-    if x.error > 0.01 {
-        return x.monotone(f);
-    }
-    let value = f(x.value);
-    Approx { value, error: slope(value) * x.error * 1.03 }
+#[inline(always)]
+fn limited_exp(x: f64) -> f64 {
+    elementary::exp(x.clamp(-EXP_LIMIT, EXP_LIMIT))
 }

@@ -6,7 +6,9 @@
 //! reads [`Operand`]s and states its results to an [`Output`], a run of elements at a time.
 
 mod approx;
+mod elementary;
 mod maths;
+pub(crate) mod matrix;
 mod norms;
 mod operand;
 mod output;
@@ -21,7 +23,7 @@ use opconform_backend::{Params, Precision};
 pub use operand::{Array, Operand};
 pub use output::Output;
 pub(crate) use product::DEVIATIONS;
-pub use product::{Activations, Product, Weights};
+pub use product::{Activations, Dots, Product, Weights};
 pub use rounding::Rounding;
 pub use spread::Spread;
 

@@ -1,12 +1,12 @@
 //! Norms of a vector, from which Hölder's inequality bounds a dot product in constant time.
 
-use super::approx::grid;
+use bytemuck::{Pod, Zeroable};
 
-/// Lanes of the reductions below, so that they vectorise.
-const LANES: usize = 8;
+use crate::simd::{self, larger};
 
 /// Several norms of one vector.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Norms {
     pub max: f64,
     pub l1: f64,
@@ -14,56 +14,43 @@ pub(crate) struct Norms {
     pub l4: f64,
 }
 
-/// Folds `values` in independent lanes, then merges the lanes.
-#[inline(always)]
-pub(super) fn reduce(
-    values: &[f64],
-    start: f64,
-    term: impl Fn(f64) -> f64,
-    merge: impl Fn(f64, f64) -> f64,
-) -> f64 {
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    let mut lanes = [start; LANES];
-    for chunk in chunks {
-        lanes = std::array::from_fn(|lane| merge(lanes[lane], term(chunk[lane])));
-    }
-    rest.iter().map(|&value| term(value)).chain(lanes).fold(start, merge)
-}
-
-#[inline(always)]
-pub(super) fn total(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    reduce(values, 0.0, term, |a, b| a + b)
-}
-
-#[inline(always)]
-pub(super) fn largest(values: &[f64]) -> f64 {
-    reduce(values, 0.0, f64::abs, |a, b| if a > b { a } else { b })
-}
-
-/// The largest power of two that divides every value.
-#[inline(always)]
-pub(super) fn common_grid(values: &[f64]) -> f64 {
-    reduce(values, f64::INFINITY, grid, |a, b| if a < b { a } else { b })
-}
-
 impl Norms {
     pub fn of(values: &[f64]) -> Self {
-        Self {
-            max: largest(values),
-            l1: total(values, f64::abs),
-            l2: total(values, |x| x * x).sqrt(),
-            l4: total(values, |x| (x * x) * (x * x)).sqrt().sqrt(),
-        }
+        Self::of_each(values, |value| value)
+    }
+
+    /// Of `f` of each item.
+    pub fn of_each<T: Copy>(items: &[T], f: impl Fn(T) -> f64) -> Self {
+        Self::from_powers(simd::reduce(items, [0.0; 4], |item| Self::powers(f(item)), Self::merge))
+    }
+
+    /// What one value gives to each norm, before the roots are taken.
+    #[inline(always)]
+    pub fn powers(value: f64) -> [f64; 4] {
+        let square = value * value;
+        [value.abs(), value.abs(), square, square * square]
+    }
+
+    /// The powers of two parts of a vector together.
+    #[inline(always)]
+    pub fn merge(a: [f64; 4], b: [f64; 4]) -> [f64; 4] {
+        [larger(a[0], b[0]), a[1] + b[1], a[2] + b[2], a[3] + b[3]]
+    }
+
+    /// From the merged powers of all the values.
+    #[inline(always)]
+    pub fn from_powers([max, l1, squares, fourths]: [f64; 4]) -> Self {
+        Self { max, l1, l2: squares.sqrt(), l4: fourths.sqrt().sqrt() }
     }
 
     /// A bound on sum|a||b|.
-    #[inline]
+    #[inline(always)]
     pub fn sum_of_products(&self, other: &Self) -> f64 {
         (self.max * other.l1).min(self.l1 * other.max).min(self.l2 * other.l2)
     }
 
     /// A bound on sqrt(sum (ab)^2).
-    #[inline]
+    #[inline(always)]
     pub fn length_of_products(&self, other: &Self) -> f64 {
         (self.max * other.l2).min(self.l2 * other.max).min(self.l4 * other.l4)
     }

@@ -6,10 +6,13 @@ use opconform_backend::{DType, Shape, View};
 use opconform_formats::decode;
 
 use super::{Approx, approx::SMALLEST};
-use crate::strided::{self, position};
+use crate::{
+    simd,
+    strided::{self, at_column, position},
+};
 
-/// A tensor with its data. Reading starts at an index and runs along dim 0; in a quantised tensor
-/// a run is whole blocks.
+/// A tensor with its data. A run starts at an index and goes on in index order, past the ends of
+/// rows; in a quantised tensor it is whole blocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
     /// Its type.
@@ -51,10 +54,28 @@ impl<'a> Operand<'a> {
         self
     }
 
-    /// The place of an element among the elements that its buffer has room for.
-    pub(crate) fn place(view: &View, index: Shape) -> usize {
-        let block_len = view.dtype.block_len();
-        view.byte_at(index) / view.dtype.block_bytes() * block_len + index[0] % block_len
+    /// The places of a run's elements among the elements that their buffer has room for.
+    pub(crate) fn places(view: View, index: Shape, len: usize) -> impl Iterator<Item = usize> {
+        let (dtype, step) = (view.dtype, view.nb[0] / view.dtype.block_bytes());
+        strided::segments(view.ne, index, len).flat_map(move |(index, len)| {
+            let row = view.byte_at(at_column(index, 0)) / dtype.block_bytes();
+            let (block_len, columns) = (dtype.block_len(), index[0]..index[0] + len);
+            columns
+                .map(move |at| (row + dtype.blocks(at) * step) * block_len + (at & (block_len - 1)))
+        })
+    }
+
+    /// Whether its bytes are known, so that no earlier op has left errors in it.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.data, Data::Stored { .. })
+    }
+
+    /// The largest error in a run.
+    pub fn largest_error(&self, index: Shape, len: usize) -> f64 {
+        match self.data {
+            Data::Stored { flush_to_zero: false, .. } => 0.0,
+            _ => simd::largest(&self.run(index, len), 0.0, |x| x.error),
+        }
     }
 
     /// The packed bytes of a run, if they are known.
@@ -70,40 +91,43 @@ impl<'a> Operand<'a> {
     pub fn values_into(&self, index: Shape, values: &mut [f64]) {
         match self.bytes(index, values.len()) {
             Some(bytes) => decode(self.dtype, &bytes, values),
-            None => {
-                let run = self.run(index, values.len());
-                values.iter_mut().zip(run).for_each(|(value, x)| *value = x.value);
-            }
+            None => simd::combine(values, &self.run(index, values.len()), |_, x| x.value),
         }
+    }
+
+    /// The same, in a new vector.
+    pub fn values(&self, index: Shape, len: usize) -> Vec<f64> {
+        let mut values = vec![0.0; len];
+        self.values_into(index, &mut values);
+        values
     }
 
     /// All the values in index order, without their errors.
     pub fn all_values(&self) -> Vec<f64> {
-        let mut values = vec![0.0; self.view.elements()];
-        let rows = strided::rows(self.ne).zip(values.chunks_exact_mut(self.ne[0]));
-        rows.for_each(|(index, row)| self.values_into(index, row));
-        values
+        self.values([0; 4], self.view.elements())
     }
 
     /// A run of `len` elements.
     pub fn run(&self, index: Shape, len: usize) -> Vec<Approx> {
         match self.data {
             Data::Stored { flush_to_zero, .. } => {
-                let mut values = vec![0.0; len];
-                self.values_into(index, &mut values);
                 let lost_below = if flush_to_zero { SMALLEST } else { 0.0 };
                 let error = |value: f64| if value.abs() < lost_below { value.abs() } else { 0.0 };
-                values.iter().map(|&value| Approx { value, error: error(value) }).collect()
+                simd::map(&self.values(index, len), |value| Approx { value, error: error(value) })
             }
-            Data::Computed(places) => (index[0]..index[0] + len)
-                .map(|column| places[Self::place(&self.view, strided::at_column(index, column))])
-                .collect(),
+            Data::Computed(all) => {
+                let mut places = Self::places(self.view, index, len);
+                match strided::is_packed(&self.view, index, len) {
+                    true => all[places.next().unwrap_or(0)..][..len].to_vec(),
+                    false => places.map(|place| all[place]).collect(),
+                }
+            }
         }
     }
 
     /// The whole row that holds `index`.
     pub fn row(&self, index: Shape) -> Vec<Approx> {
-        self.run(strided::at_column(index, 0), self.ne[0])
+        self.run(at_column(index, 0), self.ne[0])
     }
 
     /// The index that `index` falls on when this tensor is repeated along every dim.
@@ -114,21 +138,30 @@ impl<'a> Operand<'a> {
         })
     }
 
-    /// A run of this tensor repeated along every dim.
-    pub fn repeated_run(&self, index: Shape, len: usize) -> Vec<Approx> {
-        let index = self.repeated(index);
-        if index[0] + len <= self.ne[0] {
+    /// A run of this tensor repeated along every dim to the shape `ne`.
+    pub fn repeated_run(&self, ne: Shape, index: Shape, len: usize) -> Vec<Approx> {
+        if ne == self.ne {
             return self.run(index, len);
         }
-        self.row(index).iter().copied().cycle().skip(index[0]).take(len).collect()
+        let mut run = Vec::with_capacity(len);
+        for (index, len) in strided::segments(ne, index, len) {
+            let (from, start) = (self.repeated(index), run.len());
+            let head = len.min(self.ne[0] - from[0]);
+            run.extend(self.run(from, head));
+            if from[0] > 0 && head < len {
+                run.extend(self.run(at_column(from, 0), from[0].min(len - head)));
+            }
+            // If the segment is not full yet, it holds whole periods, which double.
+            while run.len() < start + len {
+                run.extend_from_within(start..run.len().min(2 * start + len - run.len()));
+            }
+        }
+        run
     }
 
     /// The whole tensor, for random access.
     pub fn all(&self) -> Array<Approx> {
-        Array {
-            ne: self.ne,
-            items: strided::rows(self.ne).flat_map(|index| self.row(index)).collect(),
-        }
+        Array { ne: self.ne, items: self.run([0; 4], self.view.elements()) }
     }
 
     /// The whole tensor as indices below `count`; `None` for any that is out of range.
@@ -158,13 +191,13 @@ impl<T> Array<T> {
     /// An array with each element from its index.
     pub fn from_fn(ne: Shape, element: impl Fn(Shape) -> T) -> Self {
         let indices =
-            strided::rows(ne).flat_map(|row| (0..ne[0]).map(move |i0| strided::at_column(row, i0)));
+            strided::rows(ne).flat_map(|row| (0..ne[0]).map(move |i0| at_column(row, i0)));
         Self { ne, items: indices.map(element).collect() }
     }
 
     /// The whole row that holds `index`.
     pub fn row(&self, index: Shape) -> &[T] {
-        &self.items[position(self.ne, strided::at_column(index, 0))..][..self.ne[0]]
+        &self.items[position(self.ne, at_column(index, 0))..][..self.ne[0]]
     }
 }
 

@@ -14,15 +14,15 @@ use super::{Approx, Operand, Rounding};
 use crate::{
     Failure,
     judge::Comparison,
-    strided::{at_column, element_index, position, row_index},
+    parallel, simd,
+    strided::{self, at_column, element_index, position, row_index},
 };
 
 /// Elements in one run of [`Output::runs`]: few enough to stay in cache, and whole blocks.
 const RUN: usize = 1024;
-/// A job of fewer elements is not worth another thread.
-const JOB: usize = 1 << 15;
 
-/// The destination of a call. A reference must state every element exactly once.
+/// The destination of a call. A reference must state every element exactly once. A run goes on
+/// in index order, past the ends of rows.
 pub struct Output<'a> {
     /// Its type.
     pub dtype: DType,
@@ -43,7 +43,7 @@ impl<'a> Output<'a> {
             ne: view.ne,
             actual: comparison.map(Comparison::actual),
             comparison,
-            collected: collect.then(|| Mutex::new(vec![Approx::ZERO; view.elements()])),
+            collected: collect.then(|| Mutex::new(bytemuck::zeroed_vec(view.elements()))),
             stated: AtomicUsize::new(0),
             rejection: OnceLock::new(),
         }
@@ -69,44 +69,49 @@ impl<'a> Output<'a> {
 
     /// States a run of computed elements from `index` on, which the backend then stores.
     pub fn put(&self, index: Shape, expected: &[Approx]) {
-        if !self.dtype.is_quantized() {
-            return self.state(index, expected, |x| self.stored(x));
+        if self.dtype.is_quantized() {
+            return self.state(index, &self.quantized(expected));
         }
-        let values: Vec<f64> = expected.iter().map(|x| x.value).collect();
-        let mut bounds = vec![0.0; values.len()];
-        quantization_bounds(self.dtype, &values, &mut bounds);
-        // An error in a block's extremes moves its scale, and so the bound of each of its elements.
-        let inherited = 3.0 * expected.iter().map(|x| x.error).fold(0.0, f64::max);
-        let widened: Vec<_> =
-            expected.iter().zip(bounds).map(|(x, bound)| x.widen(bound + inherited)).collect();
-        self.state(index, &widened, |x| x);
+        self.compare(index, expected);
+        self.collect(index, expected, |kept| match self.dtype {
+            // With the type known, the common loop vectorises.
+            DType::F32 => simd::update(kept, |x| stored(DType::F32, x)),
+            dtype => kept.iter_mut().for_each(|x| *x = stored(dtype, *x)),
+        });
     }
 
-    /// What a later op finds where `x` was stored. A fused kernel may skip the rounding.
-    fn stored(&self, x: Approx) -> Approx {
-        let rounded = round(self.dtype, x.value);
-        if self.dtype.is_integer() {
-            x.monotone(|value| round(self.dtype, value))
-        } else if x.error == 0.0 && (rounded == x.value || !rounded.is_finite()) {
-            Approx::exact(rounded)
-        } else {
-            x.widen(Rounding::storing(self.dtype).error(x.magnitude()))
+    /// Whole blocks, with room for what quantising them costs.
+    fn quantized(&self, expected: &[Approx]) -> Vec<Approx> {
+        let mut bounds = vec![0.0; expected.len()];
+        quantization_bounds(self.dtype, &simd::map(expected, |x| x.value), &mut bounds);
+        let (mut widened, len) = (expected.to_vec(), self.dtype.block_len());
+        for (block, bounds) in widened.chunks_mut(len).zip(bounds.chunks(len)) {
+            // An error in a block's extremes moves its scale, and so each of its elements.
+            let inherited = 3.0 * simd::largest(block, 0.0, |x| x.error);
+            simd::combine(block, bounds, |x, bound| x.widen(bound + inherited));
         }
+        widened
     }
 
-    fn state(&self, index: Shape, expected: &[Approx], stored: impl Fn(Approx) -> Approx) {
+    /// States a run that storing does not change.
+    fn state(&self, index: Shape, expected: &[Approx]) {
+        self.compare(index, expected);
+        self.collect(index, expected, |_| ());
+    }
+
+    fn compare(&self, index: Shape, expected: &[Approx]) {
         self.stated.fetch_add(expected.len(), Relaxed);
         if let Some(comparison) = self.comparison {
             comparison.values(index, expected);
         }
-        self.collect(index, expected, stored);
     }
 
-    fn collect(&self, index: Shape, expected: &[Approx], stored: impl Fn(Approx) -> Approx) {
+    fn collect(&self, index: Shape, expected: &[Approx], store: impl Fn(&mut [Approx])) {
         if let Some(all) = &self.collected {
             let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
-            let run = &mut all[position(self.ne, index)..][..expected.len()];
-            run.iter_mut().zip(expected).for_each(|(kept, &x)| *kept = stored(x));
+            let kept = &mut all[position(self.ne, index)..][..expected.len()];
+            kept.copy_from_slice(expected);
+            store(kept);
         }
     }
 
@@ -117,28 +122,25 @@ impl<'a> Output<'a> {
             let mut run = src.run(from, len);
             if src.dtype.is_quantized() {
                 // Scales and offsets may be applied in any order, fused or not.
-                run.iter_mut().for_each(|x| *x = x.within_ulps(1.0));
+                simd::update(&mut run, |x| x.within_ulps(1.0));
             }
             return self.put(index, &run);
         }
         let (Some(bytes), Some(comparison)) = (src.bytes(from, len), self.comparison) else {
-            return self.state(index, &src.run(from, len), |x| x);
+            return self.state(index, &src.run(from, len));
         };
         self.stated.fetch_add(len, Relaxed);
         comparison.bits(index, &bytes);
         if self.collected.is_some() {
-            self.collect(index, &src.run(from, len), |x| x);
+            self.collect(index, &src.run(from, len), |_| ());
         }
     }
 
     /// Calls `job` for each number below `count`, on many threads if that is worth it. `cost` is
     /// about the number of elements that one job handles.
     pub fn jobs(&self, count: usize, cost: usize, job: impl Fn(usize) + Sync + Send) {
-        if count.saturating_mul(cost) < 2 * JOB {
-            (0..count).for_each(job);
-        } else {
-            (0..count).into_par_iter().with_min_len(JOB.div_ceil(cost)).for_each(job);
-        }
+        // Behind `dyn`, rayon's machinery is compiled once and not for every op.
+        each_number(count, cost, &job);
     }
 
     /// Calls `visit` with the index of each row's first element.
@@ -155,6 +157,14 @@ impl<'a> Output<'a> {
         });
     }
 
+    /// As [`Self::each_run`], but a run goes on past the ends of rows, so short rows cost no more.
+    pub fn each_span(&self, visit: impl Fn(Shape, usize) + Sync + Send) {
+        self.jobs(self.ne.iter().product::<usize>().div_ceil(RUN), RUN, |number| {
+            let (index, len) = strided::run(self.ne, RUN, number);
+            visit(index, len);
+        });
+    }
+
     /// Covers the result with pieces of rows. `piece` gets an index and the most elements that it
     /// may state from there, and says how many it did.
     pub fn pieces(&self, piece: impl Fn(Shape, usize) -> usize + Sync + Send) {
@@ -166,24 +176,26 @@ impl<'a> Output<'a> {
         });
     }
 
-    /// States elements from `position` on in index order, across the ends of rows.
-    pub fn put_in_order(&self, mut position: usize, mut expected: &[Approx]) {
-        while !expected.is_empty() {
-            let index = element_index(self.ne, position);
-            let (run, rest) = expected.split_at(expected.len().min(self.ne[0] - index[0]));
-            self.put(index, run);
-            (position, expected) = (position + run.len(), rest);
+    /// States elements from `position` on in index order.
+    pub fn put_in_order(&self, position: usize, expected: &[Approx]) {
+        for (start, run) in (position..).step_by(RUN).zip(expected.chunks(RUN)) {
+            self.put(element_index(self.ne, start), run);
         }
     }
 
     /// States each row, from the index of its first element.
     pub fn rows(&self, row: impl Fn(Shape) -> Vec<Approx> + Sync + Send) {
-        self.each_row(|index| self.put(index, &row(index)));
+        self.each_row(|index| self.put_in_order(position(self.ne, index), &row(index)));
     }
 
     /// States each run, from the index of its first element and its length.
     pub fn runs(&self, run: impl Fn(Shape, usize) -> Vec<Approx> + Sync + Send) {
         self.each_run(|index, len| self.put(index, &run(index, len)));
+    }
+
+    /// The same, with runs that go on past the ends of rows.
+    pub fn spans(&self, run: impl Fn(Shape, usize) -> Vec<Approx> + Sync + Send) {
+        self.each_span(|index, len| self.put(index, &run(index, len)));
     }
 
     /// States each element, from its index.
@@ -192,4 +204,19 @@ impl<'a> Output<'a> {
             (index[0]..index[0] + len).map(|i0| element(at_column(index, i0))).collect()
         });
     }
+}
+
+fn each_number(count: usize, cost: usize, job: &(dyn Fn(usize) + Sync)) {
+    parallel::for_each((0..count).into_par_iter(), cost, job);
+}
+
+/// What a later op finds where `x` was stored. A fused kernel may skip the rounding.
+#[inline(always)]
+fn stored(dtype: DType, x: Approx) -> Approx {
+    if dtype.is_integer() {
+        return x.monotone(|value| round(dtype, value));
+    }
+    let rounded = round(dtype, x.value);
+    let is_exact = (x.error == 0.0) & ((rounded == x.value) | !rounded.is_finite());
+    Approx::exact(rounded).when(is_exact, x.widen(Rounding::storing(dtype).error(x.magnitude())))
 }

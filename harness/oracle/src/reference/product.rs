@@ -5,20 +5,23 @@
 //! zero or of a fraction of their grid step. Otherwise it is the worst case, or on activations of
 //! mixed signs the statistical bound if that is smaller.
 
-use ndarray::{ArrayView2, Axis};
+use std::hint::select_unpredictable as select;
+
+use bytemuck::{Pod, Zeroable};
 use opconform_backend::{Activations as Coarsest, DType, Format, Precision, Shape};
-use opconform_formats::{offsets, round};
+use opconform_formats::{RUN, offsets, round};
 
 use super::{
-    Approx, Operand, Rounding, UNIT,
-    norms::{Norms, common_grid, largest, total},
+    Approx, Operand, Rounding, UNIT, approx::common_grid, elementary::ROUNDER, matrix, norms::Norms,
+};
+use crate::{
+    simd::{self, Columns, larger},
+    strided::{element_index, position},
 };
 
 /// Standard deviations in the statistical bound. Each deviation takes a rounding's largest error
 /// for its RMS, which is 1.7 times too high, so this is about 10 true ones.
 pub(crate) const DEVIATIONS: f64 = 6.0;
-/// Elements that share one offset in a quantised block.
-const OFFSET_RUN: usize = 16;
 
 /// What a backend may do in the products of one call.
 #[derive(Clone, Debug)]
@@ -37,9 +40,11 @@ pub struct Product {
 /// Rows of weights.
 pub struct Weights {
     values: Vec<f64>,
-    rows: Vec<WeightRow>,
+    rows: Columns<{ size_of::<WeightRow>() / size_of::<f64>() }>,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct WeightRow {
     /// Of |value| + |offset|, which bounds the value both with and without its offset.
     size: Norms,
@@ -48,7 +53,7 @@ struct WeightRow {
     inherited: Norms,
     grid: f64,
     /// The relative and the absolute error of decoding.
-    decoding: (f64, f64),
+    decoding: [f64; 2],
 }
 
 /// Rows of activations, each of which gives one column of the result.
@@ -57,6 +62,7 @@ pub struct Activations {
     rows: Vec<ActivationRow>,
 }
 
+#[derive(Clone, Copy)]
 struct ActivationRow {
     size: Norms,
     /// The errors of rounding or quantising.
@@ -68,13 +74,49 @@ struct ActivationRow {
     balanced: bool,
 }
 
-/// Reads a row into `values`, and gives the norms of the errors that it has already.
-fn load(operand: &Operand, index: Shape, values: &mut [f64]) -> Norms {
-    operand.values_into(index, values);
-    if operand.bytes(index, 0).is_some() {
-        return Norms::default();
+/// The dot products of one row of activations with each row of weights.
+pub struct Dots<'a> {
+    /// Their exact values.
+    pub values: &'a [f64],
+    /// The bound on each one's error.
+    pub errors: &'a [f64],
+    /// An upper estimate of each error's standard deviation, or infinity where it has none.
+    pub deviations: &'a [f64],
+}
+
+impl Dots<'_> {
+    /// Each value with its bound.
+    pub fn bounded(&self) -> Vec<Approx> {
+        self.values
+            .iter()
+            .zip(self.errors)
+            .map(|(&value, &error)| Approx { value, error })
+            .collect()
     }
-    Norms::of(&operand.row(index).iter().map(|x| x.error).collect::<Vec<_>>())
+}
+
+/// The norms of the errors that earlier ops left in a row.
+fn inherited(operand: &Operand, index: Shape) -> Norms {
+    match operand.is_stored() {
+        true => Norms::default(),
+        false => Norms::of_each(&operand.row(index), |x| x.error),
+    }
+}
+
+/// Adds to the magnitude of each value the offset of its run.
+fn with_offsets(sizes: &mut [f64], values: &[f64], offsets: &[f64]) {
+    simd::vectorized(
+        sizes,
+        #[inline(always)]
+        |sizes| {
+            let runs = sizes.as_chunks_mut::<RUN>().0.iter_mut().zip(values.as_chunks::<RUN>().0);
+            for ((sizes, values), offset) in runs.zip(offsets) {
+                (0..RUN).for_each(|at| sizes[at] = values[at].abs() + offset);
+                // Keeps the compiler from vectorising across runs, with gathers.
+                std::hint::black_box(());
+            }
+        },
+    );
 }
 
 impl Product {
@@ -115,46 +157,46 @@ impl Product {
         self.accumulator.largest = Rounding::F32.largest;
     }
 
-    /// Reads the rows of `operand` that start at `rows` as weights.
-    pub fn weights(
-        &self,
-        operand: &Operand,
-        rows: impl ExactSizeIterator<Item = Shape>,
-    ) -> Weights {
-        let k = operand.ne[0];
-        let mut values = vec![0.0; k * rows.len()];
-        let (mut sizes, mut row_offsets) = (Vec::new(), vec![0.0; k / OFFSET_RUN]);
-        let rows = rows.zip(values.chunks_exact_mut(k)).map(|(index, row)| {
-            let inherited = load(operand, index, row);
-            let mut size = &*row;
-            if operand.dtype.is_quantized() {
-                match operand.bytes(index, k) {
-                    Some(bytes) => offsets(operand.dtype, &bytes, &mut row_offsets),
-                    None => row_offsets.fill(largest(row) + inherited.max),
-                }
-                let runs = row.chunks_exact(OFFSET_RUN).zip(&row_offsets);
-                sizes.clear();
-                runs.for_each(|(run, offset)| sizes.extend(run.iter().map(|w| w.abs() + offset)));
-                size = &sizes;
+    /// Reads `count` rows of `operand`, from `first` on, as weights.
+    pub fn weights(&self, operand: &Operand, first: Shape, count: usize) -> Weights {
+        let (k, start) = (operand.ne[0], position(operand.ne, first));
+        let runs = if operand.dtype.is_quantized() { k / RUN } else { 0 };
+        let (values, mut all_offsets) = (operand.values(first, k * count), vec![0.0; runs * count]);
+        if runs > 0
+            && let Some(bytes) = operand.bytes(first, k * count)
+        {
+            offsets(operand.dtype, &bytes, &mut all_offsets);
+        }
+        let mut sizes = vec![0.0; runs * RUN];
+        let rows = values.chunks_exact(k).enumerate().map(|(number, row)| {
+            let inherited = inherited(operand, element_index(operand.ne, start + number * k));
+            let offsets = &mut all_offsets[number * runs..][..runs];
+            if runs > 0 && !operand.is_stored() {
+                offsets.fill(simd::largest(row, 0.0, f64::abs) + inherited.max);
             }
-            let (size, largest_offset) = (Norms::of(size), largest(&row_offsets));
-            let grid = common_grid(row).min(common_grid(&row_offsets));
+            let (mut size, mut grid, mut largest_offset) = (row, common_grid(row, |w| w), 0.0);
+            if offsets.iter().any(|&offset| offset != 0.0) {
+                with_offsets(&mut sizes, row, offsets);
+                (size, grid) = (&sizes, grid.min(common_grid(offsets, |offset| offset)));
+                largest_offset = simd::largest(offsets, 0.0, f64::abs);
+            }
+            let size = Norms::of(size);
             let decoding = self
                 .decoding(size.max + inherited.max, if inherited.max > 0.0 { 0.0 } else { grid });
-            WeightRow { size, largest_offset, inherited, grid, decoding }
+            bytemuck::cast(WeightRow { size, largest_offset, inherited, grid, decoding })
         });
-        Weights { rows: rows.collect(), values }
+        Weights { rows: Columns::of(rows), values }
     }
 
-    fn decoding(&self, magnitude: f64, grid: f64) -> (f64, f64) {
+    fn decoding(&self, magnitude: f64, grid: f64) -> [f64; 2] {
         if self.weights.holds(magnitude, grid) {
-            (0.0, 0.0)
+            [0.0, 0.0]
         } else if magnitude > self.weights.largest {
-            (0.0, f64::INFINITY)
+            [0.0, f64::INFINITY]
         } else {
             // A sub-scale that underflows is then multiplied by a quant of up to 7 bits.
             let amplification = if self.weight_roundings > 1.0 { 128.0 } else { 1.0 };
-            (self.weight_roundings * self.weights.unit, amplification * self.weights.floor)
+            [self.weight_roundings * self.weights.unit, amplification * self.weights.floor]
         }
     }
 
@@ -168,15 +210,20 @@ impl Product {
         let mut values = vec![0.0; k * rows.len()];
         let mut errors = vec![0.0; k];
         let rows = rows.zip(values.chunks_exact_mut(k)).map(|(index, row)| {
-            let inherited = load(operand, index, row);
+            operand.values_into(index, row);
+            let inherited = inherited(operand, index);
             let size = Norms::of(row);
-            let grid = if inherited.max > 0.0 { 0.0 } else { common_grid(row) };
+            let grid = if inherited.max > 0.0 { 0.0 } else { common_grid(row, |b| b) };
             if self.activations.holds(size.max, grid) {
                 errors.fill(0.0);
             } else {
-                let error =
-                    |b: f64| self.activations.apply(Approx::exact(b).widen(inherited.max)).error;
-                errors.iter_mut().zip(&*row).for_each(|(e, &b)| *e = error(b) - inherited.max);
+                let (format, earlier) = (self.activations, inherited.max);
+                simd::combine(
+                    &mut errors,
+                    row,
+                    #[inline(always)]
+                    |_, b| format.apply(Approx::exact(b).widen(earlier)).error - earlier,
+                );
             }
             for &len in self.blocks {
                 let blocks = row.chunks(len).zip(errors.chunks_mut(len));
@@ -184,111 +231,104 @@ impl Product {
                     allow_8_bits(block, inherited.max, self.activations.largest, errors)
                 });
             }
-            let terms = if inherited.max > 0.0 {
-                k as f64
-            } else {
-                total(row, |b| f64::from(u8::from(b != 0.0)))
-            };
-            let balanced = total(row, |b| b).abs() <= DEVIATIONS * size.l2;
+            let [sum, not_zero] = simd::totals(row, |b| [b, if b != 0.0 { 1.0 } else { 0.0 }]);
+            let terms = if inherited.max > 0.0 { k as f64 } else { not_zero };
+            let balanced = sum.abs() <= DEVIATIONS * size.l2;
             ActivationRow { size, rounding: Norms::of(&errors), inherited, grid, terms, balanced }
         });
         Activations { rows: rows.collect(), values }
     }
 
-    /// For each row of activations, calls `column` with its number, its dot product with each row
-    /// of weights, and an upper estimate of the standard deviation of each one's error.
+    /// For each row of activations, calls `column` with its number and its dot products.
     pub fn multiply(
         &self,
         weights: &Weights,
         activations: &Activations,
-        mut column: impl FnMut(usize, &[Approx], &[f64]),
+        mut column: impl FnMut(usize, &Dots),
     ) {
-        let (m, n) = (weights.rows.len(), activations.rows.len());
-        let matrix = |values, rows| {
-            ArrayView2::from_shape((rows, weights.values.len() / m), values)
-                .expect("rows of equal length")
-        };
-        let (w, b) = (matrix(&weights.values, m), matrix(&activations.values, n));
-        // A GEMM packs its operands first, which a few columns do not repay.
-        let products = if n > 2 {
-            b.dot(&w.t())
-        } else {
-            ndarray::Array2::from_shape_fn((n, m), |(j, i)| b.row(j).dot(&w.row(i)))
-        };
-        let (mut expected, mut deviations) = (vec![Approx::ZERO; m], vec![0.0; m]);
-        for (j, (values, b)) in products.axis_iter(Axis(0)).zip(&activations.rows).enumerate() {
-            for (i, (&value, w)) in values.iter().zip(&weights.rows).enumerate() {
-                let (error, deviation) = self.bound(value, w, b);
-                (expected[i], deviations[i]) = (Approx { value, error }, deviation);
-            }
-            column(j, &expected, &deviations);
+        let n = activations.rows.len();
+        let products =
+            matrix::dots(&activations.values, &weights.values, activations.values.len() / n);
+        let columns = products.chunks_exact(products.len() / n).zip(&activations.rows);
+        for (number, (values, b)) in columns.enumerate() {
+            let bounds = bounds(self.accumulator, values, weights, *b);
+            let [errors, deviations] = bounds.columns();
+            column(number, &Dots { values, errors, deviations });
         }
     }
+}
 
-    /// The bound on one dot product, and its deviation, or infinity where it has none.
-    #[inline]
-    fn bound(&self, value: f64, w: &WeightRow, b: &ActivationRow) -> (f64, f64) {
-        let accumulator = self.accumulator;
-        let inherited = w.inherited.sum_of_products(&b.size)
-            + w.size.sum_of_products(&b.inherited)
-            + w.inherited.sum_of_products(&b.inherited);
-        let size = w.size.sum_of_products(&b.size) + w.largest_offset * b.size.l1 + inherited;
-        let length = w.size.length_of_products(&b.size);
-        let partial_sums =
-            if b.balanced { size.min(value.abs() + DEVIATIONS * length + inherited) } else { size };
-        if partial_sums > accumulator.largest
-            || w.decoding.1.is_infinite()
-            || b.rounding.max.is_infinite()
-        {
-            return (f64::INFINITY, f64::INFINITY);
-        }
+fn bounds(
+    accumulator: Rounding,
+    values: &[f64],
+    weights: &Weights,
+    b: ActivationRow,
+) -> Columns<2> {
+    Columns::from_each(
+        values,
+        weights.rows.columns(),
+        #[inline(always)]
+        move |value, w| bound(accumulator, value, &bytemuck::cast(w), &b),
+    )
+}
 
-        let rounding = w.size.sum_of_products(&b.rounding);
-        let step = w.grid * b.grid;
-        let on_grid = w.decoding == (0.0, 0.0)
-            && inherited == 0.0
-            && (size == 0.0 || accumulator.holds(size, step));
-        if on_grid && rounding == 0.0 {
-            return (0.0, f64::INFINITY);
-        }
-        // Besides one for each term, a block's two scales and their product each round once.
-        let roundings = b.terms + 3.0;
-        let floor = roundings * accumulator.floor + inherited;
-        let mut worst = rounding
-            + (w.decoding.0 + roundings * accumulator.unit) * size
-            + w.decoding.1 * b.size.l1
-            + floor;
-        if on_grid && rounding < step / 4.0 {
-            // Only the scale of 8-bit activations is off the grid, and every partial sum is held.
-            worst = worst.min(0.49 * step);
-        }
-        if !b.balanced {
-            return (worst, f64::INFINITY);
-        }
-        let deviation = w.size.length_of_products(&b.rounding)
-            + w.decoding.0 * length
-            + w.decoding.1 * b.size.l2
-            + accumulator.unit * roundings.sqrt() * (value.abs() + length)
-            + floor;
-        (worst.min(DEVIATIONS * (deviation - floor) + floor), deviation)
-    }
+/// The bound on one dot product, and its deviation, or infinity where it has none.
+#[inline(always)]
+fn bound(accumulator: Rounding, value: f64, w: &WeightRow, b: &ActivationRow) -> [f64; 2] {
+    let [decoding, decoding_floor] = w.decoding;
+    let inherited = w.inherited.sum_of_products(&b.size)
+        + w.size.sum_of_products(&b.inherited)
+        + w.inherited.sum_of_products(&b.inherited);
+    let size = w.size.sum_of_products(&b.size) + w.largest_offset * b.size.l1 + inherited;
+    let length = w.size.length_of_products(&b.size);
+    let partial_sums =
+        select(b.balanced, size.min(value.abs() + DEVIATIONS * length + inherited), size);
+    let overflows = (partial_sums > accumulator.largest)
+        | decoding_floor.is_infinite()
+        | b.rounding.max.is_infinite();
+
+    let rounding = w.size.sum_of_products(&b.rounding);
+    let step = w.grid * b.grid;
+    let on_grid = (decoding == 0.0)
+        & (decoding_floor == 0.0)
+        & (inherited == 0.0)
+        & ((size == 0.0) | accumulator.holds(size, step));
+    let is_exact = on_grid & (rounding == 0.0);
+    // Besides one for each term, a block's two scales and their product each round once.
+    let roundings = b.terms + 3.0;
+    let floor = roundings * accumulator.floor + inherited;
+    let worst = rounding
+        + (decoding + roundings * accumulator.unit) * size
+        + decoding_floor * b.size.l1
+        + floor;
+    // Here only the scale of 8-bit activations is off the grid, and every partial sum is held.
+    let worst = select(on_grid & (rounding < step / 4.0), worst.min(0.49 * step), worst);
+    let deviation = w.size.length_of_products(&b.rounding)
+        + decoding * length
+        + decoding_floor * b.size.l2
+        + accumulator.unit * roundings.sqrt() * (value.abs() + length)
+        + floor;
+    let error = select(b.balanced, worst.min(DEVIATIONS * (deviation - floor) + floor), worst);
+    [
+        select(overflows, f64::INFINITY, select(is_exact, 0.0, error)),
+        select(overflows | is_exact | !b.balanced, f64::INFINITY, deviation),
+    ]
 }
 
 /// Raises `errors` to what quantising `block` to 8 bits can cost. Its values may be off by
 /// `inherited` already, and its step and sum overflow past `range`.
 fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) {
-    let step = (largest(block) + inherited) / 127.0;
+    let merge = |a: [f64; 2], b: [f64; 2]| [larger(a[0], b[0]), a[1] + b[1]];
+    let [largest, sum] = simd::reduce(block, [0.0; 2], |b| [b.abs(), b], merge);
+    let step = (largest + inherited) / 127.0;
     if step == 0.0 {
         return;
     }
     let per_step = step.recip();
-    // Adding 1.5 * 2^52 rounds to an integer, in a form that vectorises everywhere.
-    let off_step =
-        |b: f64| (b * per_step + 1.5 / f64::EPSILON - 1.5 / f64::EPSILON - b * per_step).abs();
-    let on_steps = inherited == 0.0 && total(block, off_step) < 1e-6;
+    let off_step = |b: f64| (b * per_step + ROUNDER - ROUNDER - b * per_step).abs();
+    let on_steps = inherited == 0.0 && simd::totals(block, |b| [off_step(b)])[0] < 1e-6;
     // The step is stored as f16, and so is the block's sum, which carries the weights' offset.
     let half = Rounding::F16;
-    let sum = total(block, |b| b);
     let (quantising, scale) = match on_steps {
         true => (0.0, (round(DType::F16, step) - step).abs() * per_step),
         false => (step * 0.5001, half.error(step) * per_step),
@@ -296,7 +336,7 @@ fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) {
     let summing = if on_steps && round(DType::F16, sum) == sum { 0.0 } else { half.unit };
     let overflow = if sum.abs().max(step) > range { f64::INFINITY } else { 0.0 };
     let relative = scale + summing + 4.0 * UNIT;
-    for (error, b) in errors.iter_mut().zip(block) {
-        *error = error.max(quantising + relative * (b.abs() + quantising + inherited) + overflow);
-    }
+    simd::combine(errors, block, |error, b| {
+        error.max(quantising + relative * (b.abs() + quantising + inherited) + overflow)
+    });
 }

@@ -40,6 +40,7 @@ impl Rounding {
     }
 
     /// To a tensor's type, from f32 arithmetic.
+    #[inline(always)]
     pub fn storing(dtype: DType) -> Self {
         match dtype {
             DType::F16 => Self::F16,
@@ -49,28 +50,27 @@ impl Rounding {
     }
 
     /// The most that rounding a value of this magnitude changes it.
-    #[inline]
+    #[inline(always)]
     pub fn error(self, magnitude: f64) -> f64 {
         self.unit * magnitude + self.floor
     }
 
     /// Whether the format holds every multiple of `grid`, a power of two, up to `magnitude`.
-    #[inline]
+    #[inline(always)]
     pub fn holds(self, magnitude: f64, grid: f64) -> bool {
-        magnitude <= grid * self.integers && magnitude <= self.largest && grid >= 2.0 * self.floor
+        (magnitude <= grid * self.integers)
+            & (magnitude <= self.largest)
+            & (grid >= 2.0 * self.floor)
     }
 
     /// `x` as a backend may hold it, rounded to this format or not.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, x: Approx) -> Approx {
-        if !x.value.is_finite()
-            || (x.error == 0.0 && self.holds(x.value.abs(), super::approx::grid(x.value)))
-        {
-            x
-        } else if x.magnitude() > self.largest {
-            Approx::ANY
-        } else {
-            x.widen(self.error(x.magnitude()))
-        }
+        let is_held = (x.error == 0.0) & self.holds(x.value.abs(), super::approx::grid(x.value));
+        let rounded = x.widen(self.error(x.magnitude()));
+        x.when(
+            !x.value.is_finite() | is_held,
+            Approx::ANY.when(x.magnitude() > self.largest, rounded),
+        )
     }
 }

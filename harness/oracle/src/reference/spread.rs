@@ -3,7 +3,13 @@
 //! A bound per element has to allow the rare large error. A kernel that is off by half of that
 //! bound everywhere is still wrong, and this catches it.
 
-use crate::{Failure, Symptom};
+use std::hint::select_unpredictable as select;
+
+use super::Dots;
+use crate::{
+    Failure, Symptom,
+    simd::{self, Columns},
+};
 
 /// Fewer errors than this say too little.
 const LEAST_COUNT: f64 = 64.0;
@@ -22,15 +28,18 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// Takes in one element, unless it has no finite, positive deviation.
-    #[inline]
-    pub fn add(&mut self, got: f64, expected: f64, deviation: f64) {
-        if deviation > 0.0 && deviation.is_finite() && got.is_finite() {
-            let error = (got - expected) / deviation;
-            self.count += 1.0;
-            self.squares += error * error;
-            self.outward += if expected < 0.0 { -error } else { error };
-        }
+    /// The errors of `got`, leaving out the elements that have no finite, positive deviation.
+    pub fn of(got: &[f64], expected: &Dots) -> Self {
+        let terms = |got: f64, [expected, deviation]: [f64; 2]| {
+            let counts = (deviation > 0.0) & deviation.is_finite() & got.is_finite();
+            let error = select(counts, (got - expected) / deviation, 0.0);
+            [select(counts, 1.0, 0.0), select(expected < 0.0, -error, error)]
+        };
+        let terms = Columns::from_each(got, [expected.values, expected.deviations], terms);
+        let [counted, errors] = terms.columns();
+        let [count] = simd::totals(counted, |one| [one]);
+        let [squares, outward] = simd::totals(errors, |error| [error * error, error]);
+        Self { count, squares, outward }
     }
 
     /// Both sets of errors together.
