@@ -2,6 +2,7 @@
 # Builds the plug-in, and prints a folder that holds it beside ggml 0.25.3 and test-backend-ops.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=.ci/lib.sh
 source "$here/../../.ci/lib.sh"
 
 ggml=$("$here/../../scripts/build-ggml-cpu.sh")

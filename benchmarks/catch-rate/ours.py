@@ -30,10 +30,22 @@ class Opconform:
 
     def cpu_precision(self) -> list[str]:
         """The options that judge the device as ggml's CPU backend is judged."""
-        command = [self.program, *self.target[:2], "-b", "CPU", "--output", "jsonl", "-o", "NEG"]
+        command = [
+            self.program,
+            *self.target[:2],
+            "-b",
+            "CPU",
+            "--output",
+            "jsonl",
+            "-o",
+            "NEG",
+        ]
         with started(command) as (lines, _):
             precision = json.loads(next(lines))["profile"]["precision"]
-        return [f"--precision={key}={str(value).lower()}" for key, value in precision.items()]
+        return [
+            f"--precision={key}={str(value).lower()}"
+            for key, value in precision.items()
+        ]
 
     def selections(self, fault: Fault) -> Iterator[tuple[list[str], dict[str, str]]]:
         """The op's own cases, less those that do not trigger; then each graph that has the op."""
@@ -50,7 +62,9 @@ class Opconform:
     def graphs(self) -> dict[str, set[str]]:
         """For each op, the names whose cases have it as a step."""
         graphs = defaultdict(set)
-        listing = subprocess.check_output([self.program, "list", *self.options], text=True)
+        listing = subprocess.check_output(
+            [self.program, "list", *self.options], text=True
+        )
         for case in listing.splitlines():
             for op in re.findall(r"=([A-Z][A-Z0-9_]*)\(", case):
                 graphs[op].add(case.split()[0])
@@ -59,7 +73,9 @@ class Opconform:
     def results(self, options: list[str], **variables: str) -> Iterator[dict[str, str]]:
         command = [self.program, *self.target, *options]
         with started(command, **variables) as (lines, process):
-            yield from (record for record in map(json.loads, lines) if "status" in record)
+            yield from (
+                record for record in map(json.loads, lines) if "status" in record
+            )
             # 3 is for a run that skipped every case.
             if process.wait() not in (0, 1, 3):
                 raise subprocess.CalledProcessError(process.returncode, command)

@@ -13,7 +13,13 @@ BATCH = 200
 
 class Peer:
     def __init__(self, device: Device) -> None:
-        self.command = ["stdbuf", "-oL", str(device.folder / "test-backend-ops"), "-b", DEVICE]
+        self.command = [
+            "stdbuf",
+            "-oL",
+            str(device.folder / "test-backend-ops"),
+            "-b",
+            DEVICE,
+        ]
         self.plugin = str(device.plugin)
 
     def catch(self, fault: Fault) -> str | None:
@@ -31,7 +37,9 @@ class Peer:
         """For each fault, the cases of the whole suite with a node that triggers it, in order."""
         cases: dict[str, dict[str, None]] = defaultdict(dict)
         triggered = []
-        with started(self.command, GGML_BACKEND_PATH=self.plugin, PLANTED_SURVEY="1") as (lines, _):
+        with started(
+            self.command, GGML_BACKEND_PATH=self.plugin, PLANTED_SURVEY="1"
+        ) as (lines, _):
             for line in lines:
                 if line.startswith("triggers "):
                     triggered.append(line.split()[1])
@@ -46,7 +54,10 @@ class Peer:
     def first_failure(self, cases: list[str], **variables: str) -> str | None:
         waiting = dict.fromkeys(cases)
         command = [*self.command, "-o", ",".join(cases)]
-        with started(command, GGML_BACKEND_PATH=self.plugin, **variables) as (lines, process):
+        with started(command, GGML_BACKEND_PATH=self.plugin, **variables) as (
+            lines,
+            process,
+        ):
             for line in lines:
                 if case := CASE.search(line):
                     if "FAIL" in line[case.end() :]:

@@ -20,12 +20,22 @@ Row = dict[str, str]
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="a TSV file; what it holds is not run again")
-    parser.add_argument("--opconform", default="target/release/opconform", metavar="PROGRAM")
-    parser.add_argument("--cases", metavar="PATH", help="cases in place of opconform's library")
-    parser.add_argument("--faults", default="", metavar="REGEX", help="of the faults' names")
+    parser.add_argument(
+        "results", type=Path, help="a TSV file; what it holds is not run again"
+    )
+    parser.add_argument(
+        "--opconform", default="target/debug/opconform", metavar="PROGRAM"
+    )
+    parser.add_argument(
+        "--cases", metavar="PATH", help="cases in place of opconform's library"
+    )
+    parser.add_argument(
+        "--faults", default="", metavar="REGEX", help="of the faults' names"
+    )
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS)
-    parser.add_argument("--again", choices=["missed", "all"], help="repeat these results")
+    parser.add_argument(
+        "--again", choices=["missed", "all"], help="repeat these results"
+    )
     return parser.parse_args()
 
 
@@ -46,7 +56,9 @@ def print_table(rows: list[Row], tools: list[str]) -> None:
     counts: Counter[tuple[str, str]] = Counter()
     for row in rows:
         caught = [tool for tool in tools if row[tool] != MISSED]
-        counts.update((kind, key) for kind in (row["kind"], "All") for key in ["Faults", *caught])
+        counts.update(
+            (kind, key) for kind in (row["kind"], "All") for key in ["Faults", *caught]
+        )
     columns = ["Faults", *tools]
     print("| Kind |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
     for kind in [*dict.fromkeys(row["kind"] for row in rows), "All"]:
@@ -56,14 +68,18 @@ def print_table(rows: list[Row], tools: list[str]) -> None:
 def main() -> None:
     options = arguments()
     device = Device()
-    ours = Opconform(options.opconform, device, ["--cases", options.cases] if options.cases else [])
+    ours = Opconform(
+        options.opconform, device, ["--cases", options.cases] if options.cases else []
+    )
     cpu_precision = ours.cpu_precision()
     catchers: dict[str, Callable[[Fault], str | None]] = {
         "permissive": lambda fault: ours.catch(fault, []),
         "cpu-profile": lambda fault: ours.catch(fault, cpu_precision),
         "test-backend-ops": Peer(device).catch,
     }
-    faults = [fault for fault in device.faults() if re.search(options.faults, fault.name)]
+    faults = [
+        fault for fault in device.faults() if re.search(options.faults, fault.name)
+    ]
     if not faults:
         raise SystemExit(f"no fault's name matches {options.faults}")
     rows = read(options.results)

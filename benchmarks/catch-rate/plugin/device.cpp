@@ -58,7 +58,8 @@ bool is_one_of(std::string_view ops, const ggml_tensor *node) {
            (bar != ops.npos && is_one_of(ops.substr(bar + 1), node));
 }
 
-bool consumes(const ggml_tensor *node, const std::function<bool(const ggml_tensor *)> &is_producer) {
+bool consumes(const ggml_tensor *node,
+              const std::function<bool(const ggml_tensor *)> &is_producer) {
     for (const ggml_tensor *source : node->src) {
         while (source && is_view(source)) source = source->src[0];
         if (source && is_producer(source)) return true;

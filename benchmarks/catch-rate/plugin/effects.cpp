@@ -225,7 +225,18 @@ Effect one_in(unsigned launches, Effect effect) {
 }
 
 Effect only_if(bool (*condition)(const ggml_tensor *), Effect effect) {
-    return [=](const Launch &launch) { condition(launch.node) ? effect(launch) : faithfully(launch); };
+    return [=](const Launch &launch) {
+        condition(launch.node) ? effect(launch) : faithfully(launch);
+    };
+}
+
+Effect loses_intermediate() {
+    return [](const Launch &launch) {
+        const auto before = snapshot(launch.producer);
+        faithfully(launch);
+        if (launch.producer->data == launch.node->data) return;
+        rewrite(launch.producer, before, VALUE(0));
+    };
 }
 
 Effect overtakes() {
@@ -268,7 +279,8 @@ Effect aborts() {
 
 static size_t packed_stride(const ggml_tensor *tensor, int dim) {
     if (dim == 0) return ggml_type_size(tensor->type);
-    return tensor->nb[dim - 1] * tensor->ne[dim - 1] / (dim == 1 ? ggml_blck_size(tensor->type) : 1);
+    const int64_t block = dim == 1 ? ggml_blck_size(tensor->type) : 1;
+    return tensor->nb[dim - 1] * tensor->ne[dim - 1] / block;
 }
 
 void pack(ggml_tensor *tensor, int dim) { tensor->nb[dim] = packed_stride(tensor, dim); }

@@ -25,7 +25,8 @@ using Place = bool (*)(const Element &);
 using Change = void (*)(ggml_tensor *node);
 
 // In a trigger or a change, `y` is the node and `a` to `d` are its first sources.
-#define OPERANDS [[maybe_unused]] auto *a = y->src[0], *b = y->src[1], *c = y->src[2], *d = y->src[3]
+#define OPERANDS \
+    [[maybe_unused]] auto *a = y->src[0], *b = y->src[1], *c = y->src[2], *d = y->src[3]
 #define WHEN(...) [](const ggml_tensor *y) { OPERANDS; return bool(__VA_ARGS__); }
 #define CHANGE(...) [](ggml_tensor *y) { OPERANDS; __VA_ARGS__; }
 #define VALUE(...) []([[maybe_unused]] const Element &e) { return double(__VA_ARGS__); }
@@ -69,9 +70,11 @@ Effect maximum_over(Place place);
 Effect one_in(unsigned launches, Effect effect);
 // Has the effect if the allocated node meets a condition.
 Effect only_if(bool (*condition)(const ggml_tensor *), Effect effect);
+// Leaves zeros in place of the result of the first of two fused ops.
+Effect loses_intermediate();
 // Runs a consumer before its producer.
 Effect overtakes();
-// Rearranges the first source in a product with one column, unknown to the nodes that are `unaware`.
+// Rearranges the weights of a product with one column, unknown to the nodes that are `unaware`.
 Effect rearranges(bool (*unaware)(const ggml_tensor *));
 // Keeps a copy of a source from its first use, and misses later uploads.
 Effect caches(int index);
