@@ -12,6 +12,7 @@ use crate::FileError;
 
 /// The longest line that is read, in bytes.
 const LONGEST_LINE: u64 = 4 << 20;
+const CR_ALONE: &str = "the lines end in CR alone; save the file with LF or CRLF";
 
 /// One line, without its line ending.
 pub struct Line {
@@ -65,14 +66,18 @@ impl<'a> Lines<'a> {
             return Err(self.error(format!("the line is longer than {} MiB", LONGEST_LINE >> 20)));
         }
         let text = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
-        Ok(Some(Line { number: self.number, text, ended: bytes.ends_with(b"\n") }))
+        let ended = bytes.ends_with(b"\n");
+        if self.number == 1 && !ended && text.contains('\r') {
+            return Err(self.error(CR_ALONE));
+        }
+        Ok(Some(Line { number: self.number, text, ended }))
     }
 
     /// The next line that is neither blank nor a `#` comment.
     pub fn next_content(&mut self) -> Result<Option<Line>, FileError> {
         while let Some(line) = self.next_line()? {
             if line.text.starts_with('#') && line.text.contains('\r') {
-                return Err(self.error("the lines end in CR alone; save the file with LF or CRLF"));
+                return Err(self.error(CR_ALONE));
             }
             if !matches!(line.text.trim_start().chars().next(), None | Some('#')) {
                 return Ok(Some(line));

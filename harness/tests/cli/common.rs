@@ -52,6 +52,15 @@ impl Sandbox {
         Output::of(&mut self.command(arguments))
     }
 
+    /// Runs a shell command in which `opconform` is the binary.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Output {
+        let script = format!("opconform() {{ \"$0\" \"$@\"; }}\n{script}");
+        let mut shell = Command::new("bash");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_opconform")]);
+        Output::of(shell.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE"))
+    }
+
     /// The result file `name`.
     pub fn results(&self, name: &str) -> Run {
         Run::read(&self.path(name)).unwrap()

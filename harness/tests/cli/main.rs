@@ -3,11 +3,15 @@
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod common;
+#[cfg(unix)]
+mod docs;
 mod findings;
 mod gate;
 mod ggml;
 #[cfg(target_os = "linux")]
 mod interruption;
+#[cfg(target_os = "linux")]
+mod limits;
 mod outside;
 mod own_kernels;
 mod peer;

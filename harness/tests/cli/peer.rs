@@ -7,18 +7,18 @@ use opconform_results::Status;
 use crate::common::{Sandbox, statuses};
 
 const EMPTY: &str = "NEG(type=f32,ne_a=[0,1,1,1],v=0)";
+pub const LOG: &str = "\
+Backend 1/1: SYCL0
+  NEG(type=f32,ne_a=[5,2,1,1],v=0): OK
+  ABS(type=f32,ne_a=[5,2,1,1],v=1): FAIL
+  NEG(type=f32,ne_a=[0,1,1,1],v=0): not supported [SYCL0]
+  1/2 tests passed
+";
 
 #[test]
 fn an_imported_log_is_run_again_and_compared_case_by_case() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "peer.log",
-        format!(
-            "Backend 1/1: SYCL0\n  NEG(type=f32,ne_a=[5,2,1,1],v=0): OK\n  \
-             ABS(type=f32,ne_a=[5,2,1,1],v=1): FAIL\n  {EMPTY}: not supported [SYCL0]\n  \
-             1/2 tests passed\n"
-        ),
-    );
+    sandbox.write("peer.log", LOG);
     sandbox.write("old.jsonl", sandbox.run("import peer.log").exits(0).stdout);
 
     sandbox.run("list --rerun old.jsonl").exits(0).says(&format!("{EMPTY} cannot be translated"));

@@ -8,7 +8,13 @@ use crate::common::Sandbox;
 fn a_wrong_option_exits_2_and_names_its_cause() {
     let sandbox = Sandbox::new();
     sandbox.write("bad.yaml", "version: 1\nop: ADD\ncasse: []\n");
+    sandbox.write("tab.yaml", "version: 1\nop: ADD\ncases:\n\t- name: a\n");
+    sandbox.write("web.yaml", "version:\u{a0}1\nop: ADD\n");
+    sandbox.write("mac.log", "Backend 1/1: CPU\r  ADD(type=f32): OK\r");
     for (arguments, cause) in [
+        ("check tab.yaml", "line 4 is indented with a tab"),
+        ("check web.yaml", "line 1 has a no-break space"),
+        ("import mac.log", "CR alone"),
         ("--op MUL_MTA", "did you mean `MUL_MAT`?"),
         ("-o ADD -b emu:bmh", "`emu:bmg`"),
         ("-o 'ADD('", "unclosed group"),

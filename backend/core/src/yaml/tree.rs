@@ -21,10 +21,32 @@ pub(super) fn parse(text: &str) -> Result<Value, (Option<Point>, String)> {
         let point = point_of(&error);
         let cause = state.refusal.take().unwrap_or_else(|| {
             let suffix = point.map(|(line, column)| format!(" at line {line} column {column}"));
-            error.to_string().replacen(&suffix.unwrap_or_default(), "", 1)
+            let message = error.to_string().replacen(&suffix.unwrap_or_default(), "", 1);
+            explained(message, text, point)
         });
         (point, cause)
     })
+}
+
+/// The scanner's `message`, in other words where its own hide the cause.
+fn explained(message: String, text: &str, point: Option<Point>) -> String {
+    if message == "repetition limit exceeded" {
+        return "the file's aliases expand past the limit".into();
+    }
+    // The scanner may stumble only on the line after a bad blank.
+    let near = point.map_or(0, |(line, _)| line);
+    let mut lines = (1..).zip(text.lines()).take(near).skip(near.saturating_sub(2));
+    let blank = lines.find_map(|(number, line): (usize, &str)| match line {
+        _ if line.trim_start_matches(' ').starts_with('\t') => {
+            Some((number, "is indented with a tab"))
+        }
+        _ if line.contains('\u{a0}') => Some((number, "has a no-break space")),
+        _ => None,
+    });
+    match blank {
+        Some((line, fault)) => format!("{message}; line {line} {fault}, where YAML needs spaces"),
+        None => message,
+    }
 }
 
 #[derive(Default)]
