@@ -42,3 +42,23 @@ cases:
     op: [ACC, ADD, CROSS_ENTROPY_LOSS, DIV, GET_ROWS, MUL, MUL_MAT, ROPE, SET, SOFT_MAX, SUB, SWIGLU]
     each_tensor: { layout: [padded-rows, padded-planes, swapped-1-2, offset-one] }
     fill: normal
+
+  - name: one-table
+    why: ggml's rule takes one plane. A row that is picked twice gets both gradients.
+    op: GET_ROWS
+    suite: quick
+    dims: { n0: [6, 67], rows: [1, 7], picked: [1, 5, 20], n2: 1, n3: 1 }
+    fill: normal
+
+  - name: shared-weights
+    why: A plane of weights that serves several planes gets the sum of their gradients.
+    op: MUL_MAT
+    suite: quick
+    dims: { k: 6, m: 5, n: [1, 4], b2: [1, 2], b3: 1, r2: [2, 3] }
+    fill: normal
+
+  - name: broadcasts
+    why: An operand that is repeated gets the sum over its repeats, along each dim.
+    op: [ADD, SUB, MUL, DIV, REPEAT, REPEAT_BACK]
+    dims: { n0: [1, 5], n1: 2, n2: 3, n3: 1, r0: [1, 2], r1: [1, 3], r2: [1, 2], r3: [1, 2] }
+    fill: normal

@@ -123,3 +123,25 @@ fn the_emitted_program_passes_where_ggml_is_right() {
         assert_eq!(reproduce(id), (Some(0), "OK\n".to_owned()), "{id}");
     }
 }
+
+#[test]
+#[ignore = "needs ggml 0.25.3"]
+fn gradients_on_the_cpu_pass_skip_and_fail_for_their_reasons() {
+    let (sandbox, cpu) = (Sandbox::new(), device("OPCONFORM_GGML", "CPU"));
+    let grad = |ops: &str| sandbox.run(&format!("grad {cpu} --suite quick -o '{ops}'"));
+    grad("MUL_MAT,ROPE,POOL_2D,FEED_FORWARD,VIEW_SQR").exits(0);
+    grad("NORM a=f32[8]").exits(3);
+    grad("SOFT_MAX a=f32[8,3] sinks=f32[1]").exits(1).prints("sinks=f32[1] wrt=sinks");
+    sandbox.run(&format!("replay {cpu} 'MUL a=f32[8,3] b=f32[8] wrt=b'")).exits(0);
+}
+
+#[test]
+#[ignore = "needs ggml 0.25.3"]
+fn a_case_that_is_timed_on_the_cpu_has_a_time_from_each_round() {
+    let cpu = device("OPCONFORM_GGML", "CPU");
+    let command =
+        format!("perf {cpu} --rounds 2 -o 'MUL_MAT a=q4_0[64,8] b=f32[64]' --output jsonl");
+    let run = Sandbox::new().run(&command).exits(0).results();
+    let timing = run.cases[0].timing.as_ref().unwrap();
+    assert_eq!((timing.rounds.len(), timing.bytes), (2, 16 * 18 + 256 + 32));
+}

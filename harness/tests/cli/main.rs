@@ -12,10 +12,10 @@ mod ggml;
 mod interruption;
 #[cfg(target_os = "linux")]
 mod limits;
+mod modes;
 mod outside;
 mod own_kernels;
 mod peer;
-mod perf;
 mod pool;
 mod replay;
 mod results;

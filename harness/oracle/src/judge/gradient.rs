@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use itertools::izip;
-use opconform_backend::{GUARD, Gradient, Precision, Program, View};
+use opconform_backend::{Activations, GUARD, Gradient, Precision, Program, View};
 use opconform_formats::rng::SeedableRng;
 
 use super::{Comparison, Judge};
@@ -40,7 +40,7 @@ pub(crate) struct Differences<'a> {
     case: &'a Case,
     program: &'a Program,
     wanted: Gradient,
-    precision: &'a Precision,
+    precision: Precision,
     slots: Vec<Vec<u8>>,
 }
 
@@ -50,8 +50,14 @@ impl<'a> Differences<'a> {
         program: &'a Program,
         wanted: Gradient,
         slots: &[Vec<u8>],
-        precision: &'a Precision,
+        precision: &Precision,
     ) -> Self {
+        let mut precision = *precision;
+        // Activations are quantised along the forward sum. A backward product sums across the
+        // blocks, and meets that rounding only in the results of other calls.
+        if program.calls().count() == 1 {
+            precision.quantized_activations = Activations::F32;
+        }
         Self { case, program, wanted, precision, slots: slots.to_vec() }
     }
 
@@ -95,7 +101,7 @@ impl<'a> Differences<'a> {
 
     /// The result of the last call, on the inputs as they are now.
     fn result(&self) -> Vec<Approx> {
-        let all = Judge::new(self.case, self.program, &self.slots, self.precision).expectations();
+        let all = Judge::new(self.case, self.program, &self.slots, &self.precision).expectations();
         let result = all.into_iter().rfind(|expectation| expectation.tensor == self.wanted.result);
         result.expect("the last result is compared").elements
     }

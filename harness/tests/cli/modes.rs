@@ -1,4 +1,4 @@
-//! `perf` on the emulator, where it counts and never times.
+//! `perf` and `grad` on the emulator, which never times and has no backward pass.
 
 use opconform_results::{Mode, Status};
 
@@ -44,4 +44,12 @@ fn the_perf_cases_are_valid_and_in_no_test_suite() {
     let filter = r"-o SWIGLU -p 'f32\[14336,128\] b'";
     sandbox.run(&format!("list --mode perf {filter}")).exits(0);
     sandbox.run(&format!("list --suite full {filter}")).exits(3);
+}
+
+#[test]
+fn every_gradient_is_a_skip() {
+    let output = Sandbox::new().run("grad -b emu:bmg --suite quick --output jsonl").exits(3);
+    let run = output.says("left out").results();
+    assert!(run.cases.iter().any(|case| case.op == "ATTENTION"));
+    assert!(run.cases.iter().all(|case| case.reason().ends_with("has no backward pass")));
 }
