@@ -23,10 +23,19 @@ cases:
     dims: { n0: 4096, n1: 1, r1: [1, 33], n2: 1, n3: 1 }
     tensors: { b: { usage: weights }, dst: { layout: [contiguous, over a] } }
 
+  - name: masks
+    why: A mask of -inf is added to logits, and must stay -inf.
+    op: ADD
+    tensors: { a: { type: [f32, f16] }, b: { type: [a, f32], values: [-inf, -inf] } }
+
   - name: known-row-pitch
     why: SYCL addressed `a` with the strides of the result, which broke the sum over experts.
     dims: { n0: 8, n1: 4, n2: 1, n3: 1 }
     tensors: { a: { layout: pad(8) } }
+
+  - name: known-permuted-b
+    why: SYCL claimed a `b` whose elements are not adjacent, and then asserted.
+    tensors: { b: { layout: [transposed, "order(1,2,0,3)"] } }
 
   - name: known-f16-planes
     why: A rewrite of SYCL's DIV lost precision on this shape.

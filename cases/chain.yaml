@@ -40,6 +40,22 @@ steps:
     - t4=PERMUTE(t3,axes=[1,0,2,3])
     - t5=CONT(t4)
     - t6=ADD(t5,t3)
+  - # attention, unfused
+    - t1=MUL_MAT(y,x)
+    - t2=SOFT_MAX(t1,scale=0.01)
+    - t3=PERMUTE(y,axes=[1,0,2,3])
+    - t4=CONT(t3)
+    - t5=SOFT_MAX(t2,scale=4)
+    - t6=MUL_MAT(t4,t5)
+    - t7=ADD(t6,x)
+  - # a run of sums, then of products, each of which may be one kernel
+    - t1=ADD(x,y)
+    - t2=ADD(t1,x)
+    - t3=ADD(y,t2)
+    - t4=ADD(t3,t1)
+    - t5=MUL(t4,x)
+    - t6=MUL(t5,y)
+    - t7=MUL(x,t6)
   - # same operand twice
     - t1=MUL(x,x)
     - t2=ADD(t1,t1)->t1

@@ -1,7 +1,7 @@
 version: 1
 op: [CONV_2D, IM2COL]
 # The image is as large as the kernel's reach needs for a result of `width` by `height`, unpadded.
-dims: { channels: 3, width: 7, height: 5, filters: 4, batch: 2, kw: [3, 1], kh: [2, 1], s0: [1, 2], s1: [1, 3], d0: [1, 2], d1: [1, 3] }
+dims: { channels: 3, width: 7, height: 5, filters: 4, batch: 2, kw: [3, 1, 5], kh: [2, 1, 3], s0: [1, 2], s1: [1, 3], d0: [1, 2], d1: [1, 3] }
 fixed: [kw, kh, s0, s1, d0, d1]
 tensors:
   a: { shape: [kw, kh, channels, filters], type: [f32, f16] }
@@ -16,6 +16,13 @@ cases:
     dims: { s0: [2, 3], s1: [2, 3], d0: listed, kh: 3 }
     params: { p0: 1, p1: 1 }
     tensors: { a: { type: listed } }
+
+  - name: square-kernels
+    why: The usual kernels have paths of their own, as matrix products or by Winograd's method.
+    dims: { "kw, kh": [[1, 1], [3, 3], [5, 5], [7, 7]], "channels, filters": [[3, 8], [33, 35]], width: 9, height: 6, batch: 1 }
+    tensors: { a: { type: listed } }
+    params: { p0: kw / 2, p1: kh / 2 }
+    passes: 2
 
   - name: patches
     why: A vision model's first layer has a large kernel, and a stride as large.

@@ -1,6 +1,6 @@
 version: 1
 op: CONV_2D_DW
-dims: { width: 9, height: 5, channels: 4, batch: 2, kw: [3, 1], kh: [2, 5], s: [1, 2], d: [1, 2] }
+dims: { width: 9, height: 5, channels: 4, batch: 2, kw: [3, 1], kh: [2, 3, 5], s: [1, 2], d: [1, 2] }
 fixed: [kw, kh, s, d]
 tensors:
   a: { shape: [kw, kh, 1, channels], type: [f32, f16] }

@@ -6,3 +6,7 @@ tensors:
   a: { shape: [n0, n1, n2, n3], type: i32 }
   b: { shape: [n0, n1, n2, n3], type: i32 }
 fill: normal
+cases:
+  - name: large-count
+    why: The count itself passes 16 bits.
+    dims: { n0: 1000, n1: 301 }

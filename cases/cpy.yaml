@@ -33,6 +33,17 @@ cases:
     tensors: { a: { type: [float, i32] }, dst: { type: [float, i32] } }
     fill: [ties, extreme]
 
+  - name: every-16-bit-value
+    why: A conversion that is written by hand is wrong for a few codes.
+    dims: { n0: 2^16, n1: 1, n2: 1, n3: 1 }
+    tensors: { a: { type: float }, dst: { type: float } }
+    fill: extreme
+
+  - name: blocks-of-zeros
+    why: A quantiser divides by the block's maximum.
+    tensors: { a: { values: [0, 0] }, dst: { type: [q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] } }
+    zero_result: true
+
   - name: subnormal-halves
     why: Small values lose bits in f16, and must be rounded rather than flushed.
     tensors: { a: { type: float }, dst: { type: float } }

@@ -30,7 +30,7 @@ cases:
   - name: head-sizes
     why: Each head size has kernels of its own, for one query and for many.
     dims:
-      dk, dv: [[40, 40], [64, 64], [72, 72], [80, 80], [96, 96], [112, 112], [128, 128], [192, 128], [256, 256], [512, 512], [576, 512]]
+      dk, dv: &heads [[40, 40], [64, 64], [72, 72], [80, 80], [96, 96], [112, 112], [128, 128], [192, 128], [256, 256], [512, 512], [576, 512]]
       kv: [67, 256]
       tokens: [1, 5]
       kv_heads: 1
@@ -43,6 +43,27 @@ cases:
     tensors:
       k: { type: &cached [f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] }
       v: { type: *cached }
+    fill: exact
+
+  - name: head-sizes-in-prompts
+    why: The tiled kernel of each head size has ragged edges, and barriers, of its own.
+    dims: { "dk, dv": *heads, kv: 131, tokens: 19, kv_heads: 1 }
+    repeats: 16
+
+  - name: options-of-each-head-size
+    why: Soft caps, sinks, slopes and quantised caches are compiled in for some head sizes only.
+    dims: { dk: [64, 96, 128, 256], kv: 256, tokens: [1, 3], kv_heads: 1, group: 2 }
+    tensors: { k: { type: [f16, q8_0, q4_0] }, sinks: { present: true } }
+    params: { logit_softcap: 3, max_bias: 8 }
+
+  - name: group-sizes
+    why: The heads of a group are packed into one tile, by the largest power of two that divides it.
+    dims: { dk: 128, kv: 256, tokens: [1, 2], kv_heads: 2, group: [2, 3, 5, 7, 12, 16] }
+
+  - name: cache-views-in-prompts
+    why: For many queries the cache is first converted to f16, by another kernel for each type.
+    dims: { kv: 256, tokens: 33, group: 1 }
+    tensors: { k: { type: [f16, bf16, q4_0, q5_1, q8_0], layout: [swapped-1-2, padded-planes] }, v: { layout: [swapped-1-2, padded-rows] } }
     fill: exact
 
   - name: as-models-run-it
@@ -74,6 +95,12 @@ cases:
     tensors: { sinks: { present: listed } }
     fill: [exact, dominant]
 
+  - name: ragged-long-contexts
+    why: The last split of a long cache is short. Some rows of the mask show little else.
+    dims: { kv: [2051, 4099, 16411], tokens: 3, kv_heads: 1, group: 4 }
+    tensors: { mask: { shape: [kv, tokens, group] } }
+    fill: exact
+
   - name: sparse-masks
     why: With few finite entries in a mask row, a kernel may gather just those positions.
     dims: { dk: [64, 128], kv: 512, tokens: [1, 5], kv_heads: 1, group: 4 }
@@ -96,14 +123,24 @@ cases:
     tensors: { k: { type: q8_0, layout: swapped-1-2 }, v: { layout: swapped-1-2 } }
     suite: full
 
+  - name: known-group-of-head-512
+    why: SYCL's kernel for few queries outgrew local memory at this head size.
+    dims: { dk: 512, kv: 256, tokens: [1, 2], kv_heads: 1 }
+
   - name: known-reloaded-tile
     why: OpenCL's fast threads reloaded a tile of K and V while slow ones still read it.
     dims: { kv: 160, tokens: 37, kv_heads: 1 }
     repeats: 3
 
   - name: contexts-of-models
-    why: Contexts of 32768 and more, where SYCL once read its scale from a dead stack frame.
+    why: Contexts of 32768 and more are split in ways that short ones never are.
     suite: full
     dims: { dk: 128, kv: [32768, 131072], tokens: [1, 32], kv_heads: 2, group: 4 }
     tensors: { k: { type: [f16, q8_0], layout: swapped-1-2 }, v: { layout: swapped-1-2 } }
     fill: [exact, normal, dominant]
+
+  - name: known-dead-stack-frame
+    why: SYCL's oneDNN path read its scale from a dead stack frame, with a long cache in a graph.
+    suite: full
+    dims: { dk: 128, kv: 26624, tokens: 32, kv_heads: 1, group: 4 }
+    steps: ["s=SCALE(q,scale=0.5)", "a=FLASH_ATTN_EXT(s,k,v,mask,scale=0.125)", "y=SCALE(a,scale=2)"]

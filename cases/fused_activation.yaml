@@ -7,9 +7,16 @@ tensors:
 fill: [normal, exact, outliers, dominant]
 for_op:
   SOFTCAP:
-    steps: ["s=SCALE(x,scale=0.02)", "t=TANH(s)", "y=SCALE(t,scale=50)"]
+    steps:
+      - ["s=SCALE(x,scale=0.02)", "t=TANH(s)", "y=SCALE(t,scale=50)"]
+      # Each of these differs from the pattern in one way, which a fused kernel must notice.
+      - ["s=SCALE(x,scale=0.02,bias=0.5)", "t=TANH(s)", "y=SCALE(t,scale=50)"]
+      - ["s=SCALE(x,scale=0.02)", "t=TANH(s)", "y=SCALE(t,scale=30,bias=-2)"]
+      - ["s=SCALE(x,scale=0.02)", "t=TANH(s)", "y=SCALE(t,scale=50)", "READ(t)"]
   RELU_SQR:
-    steps: ["r=RELU(x)", "y=SQR(r)"]
+    steps:
+      - ["r=RELU(x)", "y=SQR(r)"]
+      - ["r=RELU(x)", "y=SQR(r)", "READ(r)"]
     fill: [dominant]
   SNAKE_FUSE:
     tensors: { frequency: { shape: [1, n1] }, gain: { shape: [1, n1] } }

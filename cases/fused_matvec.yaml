@@ -21,6 +21,20 @@ cases:
     tensors: { up: { type: quantized, usage: weights }, gate: { usage: weights } }
     steps: listed
 
+  - name: biases-of-any-shape
+    why: A residual has a column for each token, and a bias may be one row or one value for all.
+    dims: { n: [1, 3], b2: listed }
+    tensors: { up: { type: [f16, q4_0] }, bias: { shape: [[m, n, b2], [m], [1], [1, n]] } }
+    steps: listed
+
+  - name: other-readers
+    why: A product that something else reads must be stored, though its consumer could be fused.
+    tensors: { up: { type: [f16, q4_0] } }
+    memory: [fresh, reuse]
+    steps:
+      - ["u=MUL_MAT(up,x)", "g=MUL_MAT(gate,x)", "h=SWIGLU(g,u)", "y=ADD(h,bias)", "READ(u)"]
+      - ["u=MUL_MAT(up,x)", "ub=ADD(bias,u)", "g=MUL_MAT(gate,x)", "h=SWIGLU(ub,g)", "y=ADD(h,u)"]
+
   - name: known-result-over-the-input
     why: CUDA's fused kernel wrote its result where the allocator put it, over its own input.
     dims: { k: [256, 1024], m: k / 2 }

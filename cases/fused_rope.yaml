@@ -32,6 +32,15 @@ cases:
     memory: [fresh, reuse]
     steps: ["n=RMS_NORM(x)", "m=MUL(n,w)", "r=ROPE(m,pos,n_dims=$n_dims,mode=$mode)", *rows, "y=SET_ROWS(cache,v,slots)"]
 
+  - name: every-parameter
+    why: A fused kernel has its own copy of the rotation, which may leave a parameter out.
+    op: ROPE_SET_ROWS
+    dims: { d: 64 }
+    params: { mode: listed }
+    steps:
+      - ["r=ROPE(x,pos,n_dims=$d,mode=$mode,freq_base=500000,freq_scale=0.25,attn_factor=1.25)", *rows, "y=SET_ROWS(cache,v,slots)"]
+      - ["r=ROPE(x,pos,n_dims=$d,mode=$mode,n_ctx_orig=4096,freq_scale=0.25,ext_factor=1,beta_fast=16)", *rows, "y=SET_ROWS(cache,v,slots)"]
+
   - name: several-positions
     why: The multi-position modes have fused kernels of their own.
     op: ROPE_SET_ROWS

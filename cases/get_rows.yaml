@@ -23,6 +23,27 @@ cases:
     dims: { n0: 32, rows: 70001, picked: [1, 33], n2: 1, n3: 1 }
     tensors: { a: { type: [f16, q4_0], usage: weights } }
 
+  - name: many-quantised-rows
+    why: Quantised tables have a grid of their own, which the count of indices outgrows.
+    dims: { n0: 32, picked: 65537, n2: 1, n3: 1 }
+    tensors: { a: { type: q4_0 } }
+
+  - name: wide-rows
+    why: A row of many blocks is shared between groups.
+    dims: { n0: 17 blocks, rows: 3, picked: 2, n2: 1, n3: 1 }
+    tensors: { a: { type: quantized, usage: weights } }
+
+  - name: known-scale-edges
+    why: SYCL decoded NVFP4's unsigned scales as signed, which shows at the top exponent.
+    dims: { n0: 256, n2: 1, n3: 1 }
+    tensors: { a: { type: nvfp4 } }
+    fill: extreme
+
+  - name: known-through-f16
+    why: In an f16 build, SYCL passed K-quants through f16 on their way to f32.
+    dims: { n0: 256, n2: 1, n3: 1 }
+    tensors: { a: { type: [q2_K, q4_K, q5_K] } }
+
   - name: embeddings-of-a-model
     why: A real table, whose byte offsets need nearly 32 bits.
     suite: full

@@ -13,6 +13,11 @@ variants:
     tensors: { a: { shape: [2 * n0, n1, n2, n3] }, b: { present: false } }
     params: { swapped: [false, true] }
 cases:
+  - name: sweep
+    why: The gate's approximation is wrong over a part of its range, or past the overflow of exp.
+    dims: { n0: 4099, n1: 1, n2: 1, n3: 1 }
+    tensors: { a: { type: [f32, f16], values: [[-12, 12], [-100, 100]] } }
+
   - name: vanishing
     why: Far below zero or close to it, the product underflows, and must not become NaN on the way.
     variants: any

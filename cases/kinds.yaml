@@ -1,7 +1,8 @@
 # The kinds of fault that GPU kernels really have. Every op gets each of these entries, applied to
 # the dims, tensors and values that its own file declares.
 #
-# One dim is pushed at a time and the rest stay small, so that all ops together run in minutes.
+# One or two dims are pushed at a time and the rest stay small, so that all ops together run in
+# minutes.
 version: 1
 kinds:
   # ---- Formulas and data
@@ -33,6 +34,14 @@ kinds:
     draw: 100
     defer_above: 2^17
 
+  - name: larger-combinations
+    why: The same with views, in rows that take more than one group, of lengths that no list has.
+    every_tensor: { layout: [contiguous, contiguous, contiguous, contiguous, realistic] }
+    every_dim: [1, 1, 1, 1, 2, 3, 5]
+    first_dim: 131..2200
+    draw: 24
+    defer_above: 2^16
+
   # ---- Strides and offsets
 
   - name: common-strides
@@ -41,8 +50,12 @@ kinds:
     each_tensor: { layout: [padded-rows, padded-planes, swapped-1-2, transposed, offset-one] }
 
   - name: strides
-    why: Each type or mode may have a kernel of its own that ignores a stride or an offset.
+    why: The rarer views, such as those that repeat a row or skip elements.
     each_tensor: { layout: any }
+
+  - name: strides-of-each-kernel
+    why: Each type or mode may have a kernel of its own that ignores a stride or an offset.
+    each_tensor: { layout: [padded-rows, padded-planes, padded-cubes, swapped-1-2, transposed, offset-one] }
     fill: first
     vary: each
 
@@ -57,10 +70,19 @@ kinds:
 
   - name: strides-in-long-rows
     why: Long rows take vector loads, which assume packed and aligned data.
-    each_tensor: { layout: [padded-rows, padded-planes, offset-one] }
+    each_tensor: { layout: [padded-rows, padded-planes, swapped-1-2, offset-one] }
     first_dim: [129, 1024]
     every_dim: min(own, 2)
     defer_above: *budget
+
+  - name: strides-in-large-batches
+    why: Past some size of any dim there is a tiled kernel, which stages its operands in its own way.
+    each_tensor: { layout: [padded-rows, padded-planes, swapped-1-2] }
+    each_dim: 35
+    among_first: 4
+    every_dim: min(own, 2)
+    first_dim: min(own, 8)
+    defer_above: 2^16
 
   - name: mixed-layouts
     why: Real graphs pass several views to one op.
@@ -103,12 +125,53 @@ kinds:
     vary: 1
     defer_above: *budget
 
+  - name: sizes-of-each-kernel
+    why: Each type or mode has tails and limits of its own. All else is 1, so the total is odd too.
+    each_dim: [67, 1029]
+    among_first: 4
+    every_dim: 1
+    first_dim: min(own, 3)
+    fill: first
+    vary: each
+    defer_above: 2^16
+
+  - name: unit-dims-of-each-kernel
+    why: Each type or mode has its own shortcuts for a dim of size 1.
+    each_dim: 1
+    every_dim: min(own, 2)
+    first_dim: min(own, 4)
+    fill: first
+    vary: each
+
   - name: grid-limits
-    why: A dim outgrows an axis of the grid, or a 16-bit index.
-    each_dim: 65537
+    why: A dim outgrows an axis of the grid, or a 16-bit index, by enough for a maximum to lie there.
+    each_dim: 70001
     every_dim: 1
     first_dim: min(own, 3)
     defer_above: *budget
+
+  - name: two-dims-in-tiles
+    why: A tile has two edges, and its corner is ragged only if both are.
+    each_pair: [[33, 35], [70, 17]]
+    among_first: 5
+    every_dim: 1
+    first_dim: min(own, 3)
+    vary: 1
+    defer_above: 2^16
+
+  - name: two-dims-on-one-axis
+    why: Two dims that share an axis of the grid, or a 16-bit index, outgrow it together.
+    each_pair: [[257, 259]]
+    among_first: 4
+    every_dim: 1
+    defer_above: 2^19
+
+  - name: prompt-batch
+    why: Many long rows take another kernel, and a million elements meet a fault that is as rare.
+    each_pair: [[1027, 1025]]
+    among_first: 2
+    every_dim: 1
+    defer_above: 2^22
 
   - name: model-rows
     why: The widths of real models choose kernels that small sizes never reach.
@@ -131,12 +194,20 @@ kinds:
     first_dim: [own, 1027]
     every_dim: min(own, 2)
 
+  - name: in-place-tails
+    why: A tail that overlaps the last whole vector computes some elements twice.
+    tensors: { dst: { layout: in-place } }
+    first_dim: [7, 259]
+    every_dim: 1
+    fill: first
+    vary: each
+
   - name: in-place-views
     why: In place, the destination has the operand's strides, whatever its type.
     tensors: { dst: { layout: in-place } }
     each_tensor: { layout: [padded-rows, swapped-1-2] }
     fill: first
-    vary: each
+    vary: 2
 
   - name: reused-memory
     why: A fused kernel writes over a tensor that the allocator thought dead.
@@ -153,11 +224,27 @@ kinds:
     passes: 2
     defer_above: *budget
 
+  - name: new-data
+    why: Each type or mode may keep a converted copy of an operand, and miss the next upload.
+    passes: 2
+    fill: first
+    vary: each
+    defer_above: *budget
+
   - name: repeats
     why: A missing barrier gives another result on another run.
     first_dim: 1027
     every_dim: min(own, 2)
     repeats: 4
+    defer_above: *budget
+
+  - name: many-repeats
+    why: Each type or mode has barriers of its own, and a race may be lost only once in many runs.
+    first_dim: 131
+    every_dim: min(own, 2)
+    repeats: 16
+    fill: first
+    vary: each
     defer_above: *budget
 
   # ---- Only in the full suite

@@ -49,6 +49,46 @@ cases:
     each_tensor: { layout: [realistic, padded-rows, transposed, offset-one] }
     tensors: { a: { type: [f32, f16, bf16, q4_0, q8_0] } }
 
+  - name: strides-of-every-type
+    why: Each type's kernels for one column, a few and many find their rows and planes in their own way.
+    dims: { k: 1 block, m: 3, n: [1, 4, 35], b2: 2, b3: 1 }
+    each_tensor: { layout: [padded-rows, swapped-1-2] }
+    tensors: { a: { type: listed } }
+
+  - name: batches-of-every-type
+    why: The same for broadcasts, with the batch in either dim.
+    dims: { k: 1 block, m: 3, n: [1, 9], "b2, b3, r2, r3": [[1, 2, 1, 1], [1, 1, 3, 1], [2, 1, 2, 2], [1, 2, 2, 2]] }
+    tensors: { a: { type: listed } }
+
+  - name: tiles-of-every-type
+    why: Each type has its own tile sizes, ragged corners, and limits on rows and columns.
+    dims: { k: 1 block, "m, n": [[67, 70], [131, 33], [3, 517], [1029, 1]], b2: 1, b3: 1 }
+    tensors: { a: { type: listed, usage: weights } }
+
+  - name: races-in-tiles
+    why: Each type's tiled kernel reloads local memory for each block, between barriers of its own.
+    dims: { k: 2 blocks, m: 33, n: 17, b2: 1, b3: 1 }
+    tensors: { a: { type: listed, usage: weights } }
+    repeats: 8
+
+  - name: prompts
+    why: With all three dims large, k is split between groups, or a library takes over.
+    dims: { k: 1280, m: 260, n: 130, b2: 1, b3: 1 }
+    tensors: { a: { type: [float, q4_0, q8_0, q4_K, q6_K], usage: weights } }
+
+  - name: fills-in-matvecs
+    why: The kernel for one column decodes and accumulates in its own way.
+    dims: { k: 2 blocks, m: 17, n: 1, b2: 1, b3: 1 }
+    tensors: { a: { type: listed, usage: weights } }
+    params: { prec: listed }
+    fill: [ternary, large, outliers, extreme]
+
+  - name: range-of-bf16
+    why: Weights far outside the range of f16 must not pass through it.
+    dims: { k: 32, m: 17, n: [1, 4, 35], b2: 1, b3: 1 }
+    tensors: { a: { type: bf16, values: [[1e-7, 2e-7], [1e5, 2e5]] }, b: { values: [[1, 2]] } }
+    params: { prec: f32 }
+
   - name: attention-heads
     why: K and V are views of a cache, shared by a group of heads, and Q is permuted.
     dims: { "k, m": [[64, 33], [33, 64]], n: [1, 5], b2: 2, b3: 1, r2: [1, 4] }
@@ -61,6 +101,12 @@ cases:
     dims: { k: 2 blocks, m: 17, n: [1, 9], b2: [1, 2], b3: 1 }
     tensors: { a: { type: [bf16, q4_0, q8_0, iq4_nl] }, b: { type: [a, q8_0] } }
     fill: [exact, normal]
+
+  - name: activations-of-zero
+    why: The quantiser of the activations divides by each block's maximum.
+    dims: { k: 1 block, m: 17, n: [1, 9], b2: 1, b3: 1 }
+    tensors: { a: { type: [q4_0, q4_1, q4_K] }, b: { values: [0, 0] } }
+    zero_result: true
 
   - name: repacked
     why: A backend may interleave the rows of a weight as it is uploaded.
@@ -85,7 +131,7 @@ cases:
   - name: known-partial-row-group
     why: SYCL's reordered mat-vec aborted, or let one more row through, on a partial last group.
     dims: { k: 256, m: [17, 1010], n: 1, b2: 1, b3: 1 }
-    tensors: { a: { type: [q4_0, q8_0, q4_K, q6_K], usage: weights } }
+    tensors: { a: { type: [q4_0, q8_0, q2_K, q3_K, q4_K, q5_K, q6_K], usage: weights } }
 
   - name: known-misaligned-rows
     why: OpenCL's four-wide loads from rows of odd length gave junk on Intel GPUs.
@@ -96,6 +142,11 @@ cases:
     why: SYCL dropped the strides of `b` with f16 weights.
     dims: { k: 128, m: 33, n: 1, b2: 2, b3: 1, r2: 4 }
     tensors: { a: { type: f16 }, b: { layout: [padded-rows-aligned, padded-planes] } }
+
+  - name: known-narrow-sub-groups
+    why: Vulkan's small quantised tiles needed 32 lanes, which some devices do not have.
+    dims: { k: 256, m: 16, n: 16, b2: 1, b3: 1 }
+    tensors: { a: { type: [q4_0, q8_0, q4_K] } }
 
   - name: known-new-formats
     why: SYCL claimed types that it could not dispatch, and misjudged IQ4_NL's values per thread.

@@ -44,8 +44,6 @@ cases:
       - ["y1=MUL_MAT(w,one)", READ(y1), UPLOAD(w), "y2=MUL_MAT(w,one)"]
       - ["y1=MUL_MAT(w,one)", "floats=CPY(w)->f32"]
       - ["y1=MUL_MAT(w,one)", "part=VIEW(w,ne=[$k,8],offset=0)", "y2=MUL_MAT(part,one)"]
-    draw: 150
-    vary: none
 
   - name: new-activations
     why: Activations that were quantised for one product must not be reused once they change.

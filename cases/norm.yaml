@@ -18,6 +18,11 @@ cases:
     dims: { n0: [64, 1025] }
     fill: [tiny, normal]
 
+  - name: rows-of-zeros
+    why: Padding tokens give rows of zeros, which only eps keeps from becoming NaN.
+    tensors: { a: { values: [0, 0] } }
+    zero_result: true
+
   - name: one-column
     why: NORM of a single value is zero, by way of a variance of zero.
     dims: { n0: 1 }

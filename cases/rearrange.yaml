@@ -23,6 +23,13 @@ cases:
     op: [DIAG_MASK_INF, DIAG_MASK_ZERO]
     params: { n_past: [n0 - 1, n0] }
 
+  - name: clear
+    why: A shortcut for zero must still write it.
+    op: FILL
+    tensors: { a: { type: listed } }
+    params: { value: 0 }
+    zero_result: true
+
   - name: known-swapped-dims
     why: The ROLL kernels of CUDA and Metal never read the strides.
     op: ROLL

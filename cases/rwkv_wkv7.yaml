@@ -1,7 +1,7 @@
 version: 1
 op: RWKV_WKV7
 # GPU kernels know heads of 64 and 128 only, and the builder takes only contiguous tensors.
-kinds: [plain, batch-patterns, common-tails, tails, repeats]
+kinds: [plain, batch-patterns, common-tails, tails, unit-dims-of-each-kernel, new-data, repeats]
 dims: { tokens: 2, heads: 2, seqs: 1, size: [64, 128, 12] }
 fixed: [size]
 limits: { tokens: { max: 33 }, heads: { max: 33 }, seqs: { max: 17 } }
@@ -14,3 +14,11 @@ tensors:
   b: { shape: [size, heads, tokens * seqs] }
   state: { shape: [size * size * heads, seqs] }
 fill: [normal, exact, large, tiny, outliers]
+cases:
+  - name: models
+    why: Each head size has its own kernel, for many heads, several sequences or a long prompt.
+    dims: { size: [64, 128], "tokens, heads, seqs": [[1, 40, 1], [3, 3, 3], [70, 1, 1]] }
+
+  - name: offsets
+    why: The operands are slices of one projection, and the state is a slice of a cache.
+    each_tensor: { layout: [offset-one, offset-aligned] }

@@ -20,6 +20,10 @@ cases:
     fill: [exact, ties]
     vary: 1
 
+  - name: large-vocabulary
+    why: Most of the best tokens have an index past 16 bits.
+    dims: { n0: 151936, n1: 1, n2: 1, n3: 1 }
+
   - name: known-last-segment
     why: CUDA never wrote the last segment's offset when the rows filled their blocks exactly.
     op: ARGSORT
