@@ -1,6 +1,6 @@
 # Views, and inputs with several readers, whose gradients are added up.
 version: 1
-op: [VIEW_SQR, PERMUTE_MUL, RESHAPE_SIN, SHARED_INPUT, FEED_FORWARD, ATTENTION]
+op: [VIEW_SQR, VIEW_OF_VIEW, PERMUTE_MUL, RESHAPE_SIN, SHARED_INPUT, FEED_FORWARD, ATTENTION]
 dims: { n0: [6, 1, 17], n1: [4, 1], n2: [3, 1] }
 tensors:
   x: { shape: [n0, n1, n2] }
@@ -11,6 +11,9 @@ for_op:
     steps:
       - ["v=VIEW(x,ne=[$((n0+1)/2),$n1,$n2],offset=$(n0/2))", "c=CONT(v)", "y=SQR(c)"]
       - ["v=VIEW(x,ne=[$n0,$n1],offset=$(n0*n1*(n2-1)))", "y=MUL(x,v)"]
+  VIEW_OF_VIEW:
+    steps:
+      - ["v=VIEW(x,ne=[$((n0+1)/2),$n1,$n2])", "w=VIEW(v,ne=[$((n0+1)/2),$n1])", "c=CONT(w)", "y=MUL(v,c)"]
   PERMUTE_MUL:
     tensors: { w: { shape: [n2, n0, n1] } }
     steps: ["p=PERMUTE(x,axes=[1,2,0,3])", "c=CONT(p)", "y=MUL(c,w)"]
