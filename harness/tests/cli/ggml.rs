@@ -132,6 +132,7 @@ fn gradients_on_the_cpu_pass_skip_and_fail_for_their_reasons() {
     grad("MUL_MAT,ROPE,POOL_2D,FEED_FORWARD,VIEW_SQR").exits(0);
     grad("NORM a=f32[8]").exits(3);
     grad("SOFT_MAX a=f32[8,3] sinks=f32[1]").exits(1).prints("sinks=f32[1] wrt=sinks");
+    grad("POOL_2D_PERMUTE,SILU_PERMUTE").exits(1).prints("of `gradient of x` wrong");
     sandbox.run(&format!("replay {cpu} 'MUL a=f32[8,3] b=f32[8] wrt=b'")).exits(0);
 }
 
