@@ -132,6 +132,9 @@ impl Lowering<'_> {
         let target = match (&used.dst, used.op.in_place) {
             (dst, InPlace::Always(updated)) => {
                 require!(*dst == Destination::default(), "the result is always in place");
+                for tensor in updated.iter().filter_map(|&operand| Some(&program[srcs[operand]?])) {
+                    self.tensors.check_writable(tensor.buffer, &tensor.view)?;
+                }
                 srcs[updated[0]]
             }
             (Destination::Over(name), _) => Some(self.tensors.named(name)?),

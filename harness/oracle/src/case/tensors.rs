@@ -105,15 +105,21 @@ impl Tensors {
         buffer: BufferId,
         view: View,
     ) -> Result<TensorId, Invalid> {
-        require!(is_injective(&view), "the elements of a destination must not overlap");
-        require!(view.end() <= self.program[buffer].size, "the result does not fit there");
-        require!(self.program[buffer].usage == Usage::Compute, "weights cannot be overwritten");
+        self.check_writable(buffer, &view)?;
         let tensors = self.program.tensors.iter().enumerate();
         let neighbours: Vec<_> = tensors.filter(|(_, tensor)| tensor.buffer == buffer).collect();
         if neighbours.iter().all(|(_, tensor)| tensor.view != view) {
             self.overwritten.extend(neighbours.iter().map(|&(id, _)| TensorId(id)));
         }
         self.add(name, buffer, view, Origin::Result)
+    }
+
+    /// Refuses a place that no op may write to.
+    pub fn check_writable(&self, buffer: BufferId, view: &View) -> Result<(), Invalid> {
+        require!(is_injective(view), "the elements of a destination must not overlap");
+        require!(view.end() <= self.program[buffer].size, "the result does not fit there");
+        require!(self.program[buffer].usage == Usage::Compute, "weights cannot be overwritten");
+        Ok(())
     }
 }
 

@@ -68,6 +68,10 @@ fn a_bad_id_is_refused_with_its_cause() {
         ("NEG a=f32[4294967296,4294967296]", "at most 2^36"),
         ("NEG a=f32[4,4]:pad(18446744073709551615)", "at most 64 GiB"),
         ("NEG a=f32[4,4]:zero(1) dst=a", "must not overlap"),
+        (
+            "OPT_STEP_ADAMW a=f32[4] grad=f32[4] m=f32[4]:weights v=f32[4] settings=f32[7]",
+            "weights cannot be overwritten",
+        ),
         ("MUL_MAT a=f32[4,4] b=f32[4,4] dst=b", "cannot lie over operand `b`"),
         ("G x=f32[4] y=NEG(x) z=NEG(x)->y", "overwritten before it is used"),
         ("G x=f32[8] w=f32[4] y=NEG(w)->x z=NEG(x)", "used after it was overwritten"),
