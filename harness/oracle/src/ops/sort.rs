@@ -65,28 +65,39 @@ fn largest(keys: &[Approx], count: usize) -> Vec<usize> {
 /// States the indices of the `count` largest keys at `index`. Where the backend's own index is as
 /// good as ours, that one is expected.
 fn rank(out: &Output, index: Shape, keys: &[Approx], count: usize, in_order: bool) {
-    let best = largest(keys, count);
-    let mut expected: Vec<f64> = best.iter().map(|&at| at as f64).collect();
-    if let Some(actual) = out.actual() {
-        let mut got = vec![0.0; count];
-        actual.values_into(index, &mut got);
-        let key = |got: f64| keys.get(got as usize).filter(|_| got >= 0.0);
-        let mut places: Vec<usize> = (0..count).collect();
-        if !in_order {
-            let value = |place: &usize| key(got[*place]).map_or(f64::NEG_INFINITY, |key| key.value);
-            places.sort_by(|a, b| value(b).total_cmp(&value(a)));
-        }
-        let mut taken = vec![false; keys.len()];
-        for (place, &ours) in places.into_iter().zip(&best) {
-            let is_fresh = |at: f64| !std::mem::replace(&mut taken[at as usize], true);
-            let is_good = key(got[place]).is_some_and(|key| ties(*key, keys[ours]));
-            let is_good = is_good && Some(got[place]).is_some_and(is_fresh);
-            // A repeat of the very index that we would pick must still differ from what we expect.
-            let other = if got[place] == ours as f64 { -1.0 } else { ours as f64 };
-            expected[place] = if is_good { got[place] } else { other };
-        }
+    let Some(actual) = out.actual() else {
+        return out.put(index, &unseen_ranks(keys)[..count]);
+    };
+    let mut got = vec![0.0; count];
+    actual.values_into(index, &mut got);
+    let key = |got: f64| keys.get(got as usize).filter(|_| got >= 0.0);
+    let mut places: Vec<usize> = (0..count).collect();
+    if !in_order {
+        let value = |place: &usize| key(got[*place]).map_or(f64::NEG_INFINITY, |key| key.value);
+        places.sort_by(|a, b| value(b).total_cmp(&value(a)));
     }
-    out.put(index, &expected.into_iter().map(Approx::exact).collect::<Vec<_>>());
+    let (mut expected, mut taken) = (vec![Approx::ZERO; count], vec![false; keys.len()]);
+    for (place, ours) in places.into_iter().zip(largest(keys, count)) {
+        let is_fresh = |at: f64| !std::mem::replace(&mut taken[at as usize], true);
+        let is_good = key(got[place]).is_some_and(|key| ties(*key, keys[ours]));
+        let is_good = is_good && Some(got[place]).is_some_and(is_fresh);
+        // A repeat of the very index that we would pick must still differ from what we expect.
+        let other = if got[place] == ours as f64 { -1.0 } else { ours as f64 };
+        expected[place] = Approx::exact(if is_good { got[place] } else { other });
+    }
+    out.put(index, &expected);
+}
+
+/// The indices of all keys, largest first, for a later op. The backend's order of ties is not
+/// known, so the bound of each index reaches those of the keys that it ties with.
+fn unseen_ranks(keys: &[Approx]) -> Vec<Approx> {
+    let order = largest(keys, keys.len());
+    let runs = order.chunk_by(|&a, &b| ties(keys[a], keys[b]));
+    runs.flat_map(|tied| {
+        let (low, high) = tied.iter().fold((usize::MAX, 0), |(l, h), &at| (l.min(at), h.max(at)));
+        tied.iter().map(move |&at| Approx::exact(at as f64).widen((at - low).max(high - at) as f64))
+    })
+    .collect()
 }
 
 fn ties(a: Approx, b: Approx) -> bool {

@@ -2,7 +2,7 @@
 
 use itertools::iproduct;
 use opconform_backend::{Activations, DType, Format, Maths, Precision};
-use opconform_oracle::{Fill, Verdict};
+use opconform_oracle::{Case, Fill, Slots, Trial, Verdict};
 
 use crate::simulated::{Arithmetic, Order, Simulated};
 
@@ -94,6 +94,18 @@ fn element_wise_ops_and_conversions() {
 fn a_graph_carries_its_errors_forward() {
     let graph = "LAYER x=f32[256,3] w=q4_0[256,40] n=RMS_NORM(x) p=MUL_MAT(w,n) y=SILU(p)";
     assert_all_pass([graph.to_owned()]);
+}
+
+#[test]
+fn a_sort_inside_a_graph_may_order_its_ties_either_way() {
+    let bounds = |input: &str| {
+        let case: Case = format!("G {input} o=ARGSORT(x) y=CONT(o) fill=exact").parse().unwrap();
+        let program = case.lower().unwrap();
+        let expected = Trial::new(&case, &program, &mut Slots::default()).expectations(&STRICT);
+        expected[0].elements.iter().map(|index| index.error).collect::<Vec<_>>()
+    };
+    assert_eq!(bounds("x=f32[3]"), [0.0; 3]);
+    assert_eq!(bounds("x=f32[3]:values(1,1)"), [2.0, 1.0, 2.0]);
 }
 
 #[test]
