@@ -23,9 +23,9 @@ gate() {
 
 gate ggml-cpu --ggml "$cpu" -b CPU "$@"
 
-# A fixed vector width and one thread make the driver behave alike on every machine. Of the types
-# q* and iq*, only q4_0 and q8_0 run: LLVM takes up to minutes over each shader of the others.
+# A fixed vector width and one thread make the driver behave alike on every machine. Of the
+# quantised types only q4_0 and q8_0 run: LLVM takes up to minutes over a shader for the others.
 export GGML_VK_VISIBLE_DEVICES=0 LP_NATIVE_VECTOR_WIDTH=256 LP_NUM_THREADS=1
 VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json gate ggml-vulkan \
-    --ggml "$vulkan" -b Vulkan0 -p '^([^iq]|i[^q]|q[^1-6]|q4_0)*$' "$@"
+    --ggml "$vulkan" -b Vulkan0 -p '^([^iqp]|i[^q]|q[^1-6]|q4_0|p[^4])*$' "$@"
 exit "$status"
