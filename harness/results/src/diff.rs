@@ -8,7 +8,7 @@ use std::{
 use itertools::Itertools;
 use opconform_backend::Evidence;
 
-use crate::{CaseResult, Outcome, Run, Tally, gate::Origin, text};
+use crate::{CaseResult, Mode, Outcome, Run, Tally, gate::Origin, text};
 
 /// What happened to a case between the two runs, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,7 +136,10 @@ impl fmt::Display for Diff<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_runs(f)?;
         if self.moves.is_empty() {
-            return writeln!(f, "\nNo difference in {}.", text::count(self.unchanged, "case"));
+            // Speeds are compared apart, and may well differ.
+            let of = if self.new.header.mode == Mode::Perf { " of status" } else { "" };
+            let cases = text::count(self.unchanged, "case");
+            return writeln!(f, "\nNo difference{of} in {cases}.");
         }
         writeln!(f)?;
         self.write_ops(f)?;
