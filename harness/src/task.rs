@@ -1,6 +1,6 @@
 //! What a worker does with a case, and the result line that comes of it.
 
-use std::{cell::RefCell, collections::BTreeMap, path::PathBuf, sync::LazyLock};
+use std::{cell::RefCell, collections::BTreeMap, path::PathBuf, sync::LazyLock, time::Duration};
 
 use opconform_backend::{Backend, Evidence, Execution, RunError};
 use opconform_oracle::{Case, Failure, Invalid, Outcome, Slots, Symptom, Trial, Verdict};
@@ -52,6 +52,8 @@ pub struct Report {
     pub result: CaseResult,
     /// For each place that issued a barrier or a wait, whether it ordered anything.
     pub waits: BTreeMap<String, bool>,
+    /// The time that the kernels took, where the backend can tell.
+    pub kernel_time: Duration,
     /// Why the files that the task asked for could not be written.
     pub trouble: Option<String>,
     /// What [`Action::Time`] measured, if the case ran.
@@ -111,7 +113,6 @@ impl Task {
                 Report { trouble, ..Report::judged(id, op, outcome) }
             }
         };
-        SLOTS.with_borrow_mut(Slots::trim);
         describe_operands(&case, &mut report.result);
         report.tainted = backend.device().evidence == Evidence::Cpu
             && report.result.symptom == Some(Symptom::StrayWrite.to_string());
@@ -191,7 +192,14 @@ const HANG: &str = "hang";
 
 impl From<CaseResult> for Report {
     fn from(result: CaseResult) -> Self {
-        Self { result, waits: BTreeMap::new(), trouble: None, samples: None, tainted: false }
+        Self {
+            result,
+            waits: BTreeMap::new(),
+            kernel_time: Duration::ZERO,
+            trouble: None,
+            samples: None,
+            tainted: false,
+        }
     }
 }
 
@@ -199,7 +207,8 @@ impl Report {
     fn judged(id: &str, op: &str, Outcome { verdict, execution }: Outcome) -> Self {
         let (kernels, counters) = (execution.kernels, execution.counters);
         let result = CaseResult { kernels, counters, ..verdict_line(id, op, verdict) };
-        Self { waits: execution.waits, ..result.into() }
+        let kernel_time = execution.times.iter().map(|time| time.device).sum();
+        Self { waits: execution.waits, kernel_time, ..result.into() }
     }
 
     /// The report on a case that no worker reported on.

@@ -47,6 +47,10 @@ pub struct WorkerArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
     threads: Option<u16>,
 
+    /// Say at the end how long the kernels took, summed over the cases
+    #[arg(long)]
+    kernel_time: bool,
+
     /// Pass on what the backend prints
     #[arg(short, long)]
     verbose: bool,
@@ -125,6 +129,8 @@ fn interrupt_flag() -> Arc<AtomicBool> {
 
 /// Workers with an open backend.
 pub struct Workers {
+    /// The kernels' time so far, if the user asked for it.
+    kernel_time: Option<Duration>,
     pool: Pool<Job, Report>,
     timeout: Option<Duration>,
     backend: BackendArgs,
@@ -141,7 +147,13 @@ impl Workers {
         backend.ggml_dir()?;
         let (pool, value) = Pool::open(args.settings(backend)?, meanwhile)?;
         Ok((
-            Self { pool, timeout: args.timeout, backend: backend.clone(), threads: args.threads() },
+            Self {
+                pool,
+                kernel_time: args.kernel_time.then_some(Duration::ZERO),
+                timeout: args.timeout,
+                backend: backend.clone(),
+                threads: args.threads(),
+            },
             value,
         ))
     }
@@ -170,6 +182,9 @@ impl Workers {
 
     /// Ends the workers, and tells the user of any fault that their backends then show.
     pub fn close(&mut self) {
+        if let Some(time) = self.kernel_time.take() {
+            crate::console::note(format_args!("the kernels took {:.4} s", time.as_secs_f64()));
+        }
         for fault in self.pool.close() {
             let fault = crate::console::plain(&fault);
             crate::console::note(format_args!("closing the backend showed a fault: {fault}"));
@@ -192,6 +207,7 @@ impl Workers {
         let mut jobs = entries.map(|entry| Job { entry, action: action.clone(), timeout });
         while let Some((Job { entry, .. }, ending)) = self.pool.next(&mut jobs)? {
             let report = Report::of(&entry.id, ending);
+            self.kernel_time = self.kernel_time.map(|time| time + report.kernel_time);
             receive(entry, report)?;
         }
         Ok(())
