@@ -7,8 +7,8 @@ use crate::ffi::{Buffer, BufferType};
 
 /// Smaller requests are rounded up to this, so that one buffer serves nearly every case.
 const SMALLEST: usize = 4 << 20;
-/// Larger buffers are allocated to size, and freed after use.
-const LARGEST_KEPT: usize = 256 << 20;
+/// Larger buffers are allocated to size, and kept only while cases use a good part of them.
+const LARGE: usize = 256 << 20;
 
 /// The buffers that are not in use.
 #[derive(Default)]
@@ -27,21 +27,20 @@ impl Pool {
         let is_alike = |idle: &(Usage, Buffer)| idle.0 == usage && idle.1.kind == *kind;
         if let Some(index) = self.idle.iter().position(is_alike) {
             let (_, buffer) = self.idle.swap_remove(index);
-            if buffer.size >= size {
+            if buffer.size >= size && buffer.size <= LARGE.max(size.saturating_mul(16)) {
                 return Ok(buffer);
             }
         }
         let roomy = size.max(SMALLEST).next_power_of_two();
-        let size = if roomy <= LARGEST_KEPT.min(kind.max_size) { roomy } else { size };
+        let size = if roomy <= LARGE.min(kind.max_size) { roomy } else { size };
+        self.idle.retain(|(_, buffer)| buffer.size <= LARGE);
         kind.allocate(size, usage)
             .ok_or_else(|| Unsupported("the device cannot allocate this much memory".to_owned()))
     }
 
     /// Takes back a buffer whose tensors are no longer used.
     pub fn give_back(&mut self, usage: Usage, mut buffer: Buffer) {
-        if buffer.size <= LARGEST_KEPT {
-            buffer.reset();
-            self.idle.push((usage, buffer));
-        }
+        buffer.reset();
+        self.idle.push((usage, buffer));
     }
 }

@@ -72,7 +72,9 @@ pub(crate) fn reduce<T: Copy, const N: usize>(
             for chunk in chunks {
                 for (lane, &item) in chunk.iter().enumerate() {
                     let merged = merge(from_fn(|n| lanes[n][lane]), terms(item));
-                    (0..N).for_each(|n| lanes[n][lane] = merged[n]);
+                    for n in 0..N {
+                        lanes[n][lane] = merged[n];
+                    }
                 }
             }
         },
@@ -122,7 +124,9 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
         #[inline(always)]
         |lanes| {
             for (a, b) in a.iter().zip(b) {
-                (0..32).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+                for lane in 0..32 {
+                    lanes[lane] += a[lane] * b[lane];
+                }
             }
         },
     );
@@ -138,7 +142,9 @@ impl<const N: usize> Columns<N> {
         let len = records.len();
         let mut columns = vec![0.0; N * len];
         for (at, record) in records.enumerate() {
-            (0..N).for_each(|field| columns[field * len + at] = record[field]);
+            for field in 0..N {
+                columns[field * len + at] = record[field];
+            }
         }
         Self(columns)
     }
@@ -159,7 +165,9 @@ impl<const N: usize> Columns<N> {
                 let to: [&mut [f64]; N] = split(results, len);
                 for at in 0..len {
                     let record = f(items[at], from_fn(|field| from[field][at]));
-                    (0..N).for_each(|field| to[field][at] = record[field]);
+                    for field in 0..N {
+                        to[field][at] = record[field];
+                    }
                 }
             },
         );
@@ -177,7 +185,9 @@ impl<const N: usize> Columns<N> {
                 for row in matrix.chunks_exact(len) {
                     for (at, &value) in row[..len].iter().enumerate() {
                         let record = step(from_fn(|field| to[field][at]), value);
-                        (0..N).for_each(|field| to[field][at] = record[field]);
+                        for field in 0..N {
+                            to[field][at] = record[field];
+                        }
                     }
                 }
             },

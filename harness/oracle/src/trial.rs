@@ -17,24 +17,22 @@ use crate::{
     reference::Operand,
 };
 
-/// The most that [`Slots::trim`] keeps.
-const MOST_KEPT: usize = 256 << 20;
+/// The bytes that are kept whatever the next case needs.
+const ALWAYS_KEPT: usize = 128 << 20;
 
 /// Host memory for transfers. Keep one from case to case: fresh pages cost more than filling them.
 #[derive(Debug, Default)]
 pub struct Slots(pub Vec<Vec<u8>>);
 
 impl Slots {
-    /// Gives back the memory of a large case, which cases in other processes may be waiting for.
-    pub fn trim(&mut self) {
-        if self.0.iter().map(Vec::capacity).sum::<usize>() > MOST_KEPT {
-            self.0.clear();
-        }
-    }
-
     /// Makes one slot for each length, giving the largest allocations to the longest.
     fn reshape(&mut self, lengths: &[usize]) {
         let mut spare = std::mem::take(&mut self.0);
+        // Large cases come one after another. After the last, their memory goes back.
+        let needed: usize = lengths.iter().sum();
+        if spare.iter().map(Vec::capacity).sum::<usize>() > ALWAYS_KEPT.max(16 * needed) {
+            spare.clear();
+        }
         spare.sort_by_key(Vec::capacity);
         let mut order: Vec<usize> = (0..lengths.len()).collect();
         order.sort_by_key(|&slot| Reverse(lengths[slot]));

@@ -41,8 +41,10 @@ impl Memory {
         self.host <= budget.host && self.device <= budget.device
     }
 
-    pub(super) fn divided(self, ways: usize) -> Self {
-        Self { host: self.host / ways as u64, device: self.device / ways as u64 }
+    /// What one job may leave behind for reuse. Each job keeps its host memory, and each worker
+    /// its device memory.
+    pub(super) fn divided(self, jobs: usize, workers: usize) -> Self {
+        Self { host: self.host / jobs as u64, device: self.device / workers as u64 }
     }
 }
 

@@ -250,7 +250,7 @@ impl<J: Job, R: Report> Pool<J, R> {
         self.workers[index].used = true;
         let doubt = report.failure().filter(|_| self.workers[index].aborts > 0);
         // Backends and allocators keep what they took, so only an exit returns a large job's memory.
-        if !self.need(&job).fits(self.budget.divided(self.most_workers())) {
+        if !self.need(&job).fits(self.budget.divided(self.settings.jobs, self.most_workers())) {
             self.retire(index);
         }
         match (charge, doubt) {

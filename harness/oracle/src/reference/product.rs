@@ -111,7 +111,9 @@ fn with_offsets(sizes: &mut [f64], values: &[f64], offsets: &[f64]) {
         |sizes| {
             let runs = sizes.as_chunks_mut::<RUN>().0.iter_mut().zip(values.as_chunks::<RUN>().0);
             for ((sizes, values), offset) in runs.zip(offsets) {
-                (0..RUN).for_each(|at| sizes[at] = values[at].abs() + offset);
+                for at in 0..RUN {
+                    sizes[at] = values[at].abs() + offset;
+                }
                 // Keeps the compiler from vectorising across runs, with gathers.
                 std::hint::black_box(());
             }

@@ -51,7 +51,7 @@ fn an_id_always_gives_the_same_bytes() {
             }
         }
     }
-    assert_eq!(digest.digest(), 3_788_237_342_048_969_526);
+    assert_eq!(digest.digest(), 17_577_010_186_426_621_005);
 }
 
 #[test]

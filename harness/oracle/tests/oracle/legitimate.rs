@@ -116,7 +116,7 @@ fn a_freedom_that_the_profile_withholds_fails() {
         (PRECISIONS[3], "MUL_MAT a=f16[64,16] b=f32[64,4] fill=normal"),
         (PRECISIONS[7], "MUL_MAT a=f16[4096,16] b=f32[4096,4] fill=normal"),
         (PRECISIONS[8], "CPY a=f32[2000] dst=bf16 fill=extreme"),
-        (PRECISIONS[10], "GELU a=f32[100] fill=normal"),
+        (Precision { gelu_table: true, ..STRICT }, "GELU a=f32[100] fill=normal"),
     ];
     for (precision, id) in taken {
         let verdict = Simulated::new(Arithmetic::plain(precision), None).verdict(id, &STRICT);
