@@ -29,6 +29,11 @@ cases:
     dims: { "kw, kh, s0, s1": [[14, 14, 14, 14], [16, 16, 16, 16], [11, 11, 4, 4]], width: 3, height: 2, filters: 17, batch: 1 }
     tensors: { a: { type: listed } }
 
+  - name: wide-kernels
+    why: The kernel's own area outgrows a work-group.
+    dims: { "kw, kh": [[35, 33], [259, 2], [2, 259]], width: 3, height: 2, channels: 2, filters: 2, batch: 1 }
+    tensors: { a: { type: listed } }
+
   - name: one-dim
     why: Audio models unfold along one dim, with the channels in dim 1.
     op: IM2COL

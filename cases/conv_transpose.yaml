@@ -9,3 +9,10 @@ params: { s0: [1, 2, 3] }
 fill: [exact, normal, large, outliers]
 for_op:
   CONV_TRANSPOSE_1D: { tensors: { a: { shape: [kw, filters, channels] }, b: { shape: [width, channels] } } }
+cases:
+  - name: long-kernels
+    why: A vocoder's kernel is longer than a group, and than its stride.
+    op: CONV_TRANSPOSE_1D
+    dims: { kw: [16, 67, 1337], channels: 3, filters: 2 }
+    tensors: { a: { type: listed } }
+    params: { s0: [1, 8] }

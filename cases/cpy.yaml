@@ -27,6 +27,20 @@ cases:
       dst: { type: [q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl], layout: [contiguous, padded-planes] }
     fill: [normal, exact, outliers, tiny, negative]
 
+  - name: formats-in-batches
+    why: Each format's kernel counts its strides in blocks, on either side.
+    dims: { n0: 2 blocks, n1: 3, n2: 2, n3: 2 }
+    tensors:
+      a: { type: quantized, layout: [swapped-1-2, padded-rows] }
+      dst: { type: [f32, a], layout: [contiguous, swapped-2-3] }
+
+  - name: encode-other-formats
+    why: Some backends can quantise to the formats of weights too.
+    dims: { n0: 2 blocks, n1: 3, n2: 2, n3: 2 }
+    tensors:
+      a: { type: float, layout: [contiguous, swapped-1-2] }
+      dst: { type: [q4_1, q5_0, q5_1, iq4_nl, q1_0, q2_0, mxfp4, nvfp4, q2_K, q3_K, q4_K, q5_K, q6_K, tq1_0, tq2_0, iq4_xs] }
+
   - name: conversions
     why: Each pair of plain types rounds to nearest even, and keeps infinities and subnormals.
     dims: { n0: [32, 67] }

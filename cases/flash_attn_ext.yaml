@@ -56,6 +56,18 @@ cases:
     tensors: { k: { type: [f16, q8_0, q4_0] }, sinks: { present: true } }
     params: { logit_softcap: 3, max_bias: 8 }
 
+  - name: other-cache-types
+    why: The rarer types have tiled kernels too, and share heads and sequences in the same ways.
+    dims: { dk: 128, kv: 512, tokens: [1, 9], kv_heads: 1, group: 4, seqs: 2 }
+    tensors: { k: { type: [q4_1, q5_0, q5_1, iq4_nl, q1_0, q2_0] }, sinks: { present: true } }
+    fill: exact
+
+  - name: latent-heads
+    why: Heads of 320 and more are shared by large groups, in kernels with smaller tiles.
+    dims: { "dk, dv": [[320, 256], [512, 512], [576, 512]], kv: 512, tokens: [1, 3], kv_heads: 1, group: 16 }
+    tensors: { k: { layout: swapped-1-2 }, sinks: { present: listed } }
+    fill: exact
+
   - name: group-sizes
     why: The heads of a group are packed into one tile, by the largest power of two that divides it.
     dims: { dk: 128, kv: 256, tokens: [1, 2], kv_heads: 2, group: [2, 3, 5, 7, 12, 16] }

@@ -19,6 +19,11 @@ cases:
     dims: { "size, tokens": [[64, 1], [64, 70], [128, 1], [128, 5]], key_heads: 1, repeats: 2, seqs: 1 }
     tensors: { g: { shape: listed } }
 
+  - name: options-of-each-head-size
+    why: The kernels for real head sizes have their own code for sequences, shared keys and snapshots.
+    dims: { size: [64, 128], tokens: 4, key_heads: 2, repeats: 2, seqs: 2 }
+    params: { snapshots: listed }
+
   - name: permuted-heads
     why: Models pass Q, K and V with heads and tokens swapped in memory.
     dims: { size: listed }

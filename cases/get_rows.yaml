@@ -18,6 +18,11 @@ cases:
     tensors: { a: { type: quantized, layout: [contiguous, padded-rows, swapped-1-2] } }
     fill: [normal, extreme]
 
+  - name: views-of-indices
+    why: The indices are a view of a sort, and each format's kernel reads them itself.
+    dims: { n0: 1 block, n2: 2, n3: 2 }
+    tensors: { a: { type: quantized }, ids: { layout: padded-rows } }
+
   - name: embeddings
     why: A token's index passes 16 bits.
     dims: { n0: 32, rows: 70001, picked: [1, 33], n2: 1, n3: 1 }

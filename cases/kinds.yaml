@@ -179,6 +179,20 @@ kinds:
     every_dim: min(own, 2)
     defer_above: *budget
 
+  - name: more-model-rows
+    why: Some kernels are compiled for one width exactly.
+    first_dim: [96, 160, 192, 320, 640, 896, 1152, 1280, 2304, 2560, 3072, 3584, 7168, 12288, 16384]
+    every_dim: 1
+    defer_above: 2^17
+
+  - name: long-rows-of-each-kernel
+    why: Each type or mode has its own path for whole vectors, and for rows that outgrow local memory.
+    first_dim: [256, 4096, 16387]
+    every_dim: 1
+    fill: first
+    vary: each
+    defer_above: 2^17
+
   - name: all-dims-larger
     why: Work is split in another way once there is enough of it.
     every_dim: [2 * own + 1, 4 * own]

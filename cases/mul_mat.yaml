@@ -102,6 +102,11 @@ cases:
     tensors: { a: { type: [bf16, q4_0, q8_0, iq4_nl] }, b: { type: [a, q8_0] } }
     fill: [exact, normal]
 
+  - name: bf16-activations
+    why: They are widened on the way in, by a routine with strides and tails of its own.
+    dims: { k: [33, 1027], m: 17, n: [1, 9], b2: 2, b3: 1, r2: 2 }
+    tensors: { a: { type: [f32, bf16] }, b: { type: bf16, layout: [contiguous, padded-rows] } }
+
   - name: activations-of-zero
     why: The quantiser of the activations divides by each block's maximum.
     dims: { k: 1 block, m: 17, n: [1, 9], b2: 1, b3: 1 }

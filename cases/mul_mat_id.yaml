@@ -29,13 +29,13 @@ cases:
 
   - name: batches-of-every-type
     why: Each type's kernels have their own tile sizes, limits on tokens, and handling of a shared row.
-    dims: { k: 1 block, "m, tokens": [[67, 35], [3, 517]], unused: 1 }
+    dims: { k: 1 block, "m, tokens": [[67, 35], [3, 517], [259, 1]], unused: 1 }
     tensors: { a: { type: [float, quantized], usage: weights }, b: { shape: [k, 1, tokens] } }
 
   - name: long-reductions
     why: Real row lengths split k between sub-groups.
     dims: { k: 2880, m: 3, tokens: [1, 9], unused: 1 }
-    tensors: { a: { type: listed, usage: weights } }
+    tensors: { a: { type: [float, quantized], usage: weights } }
 
   - name: repacked
     why: A backend may interleave the rows of each expert as it is uploaded.

@@ -7,8 +7,8 @@ fill: [normal, extreme]
 for_op:
   PAD:
     params:
-      left: [["min(n0, 2)", 1, 0, 0], [0, 0, 0, 0], [1, 0, 1, 1]]
-      right: [[1, "min(n1, 2)", 0, 0], [0, 0, 1, 0], ["min(n0, 3)", 1, 0, 1]]
+      left: [["min(n0, 2)", 1, 0, 0], [0, 0, 0, 0], [1, 0, 1, 1], [1, 1, 1, 1]]
+      right: [[1, "min(n1, 2)", 0, 0], [0, 0, 1, 0], ["min(n0, 3)", 1, 0, 1], [1, 1, 1, 1]]
       circular: [false, true]
   PAD_REFLECT_1D: { params: { p0: [n0 / 3, 0, n0 - 1], p1: [n0 / 2, 0, n0 - 1] } }
   ROLL:

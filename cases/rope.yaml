@@ -37,6 +37,13 @@ cases:
     params: { ext_factor: [1, 0.7465], freq_scale: 0.25, beta_fast: [32, 16], beta_slow: [1, 2] }
     vary: 2
 
+  - name: yarn-in-batches
+    why: The ramp is the same in a view, in a partly rotated head, and for many heads and tokens.
+    variants: [base, multi]
+    dims: { d: 128, rotated: [128, 32], heads: 12, tokens: 35, seqs: 1 }
+    tensors: { a: { type: listed, layout: padded-rows-aligned }, factors: { present: true } }
+    params: { ext_factor: 1, freq_scale: 0.25 }
+
   - name: heads-of-models
     why: Real heads, whole or partly rotated, at positions past 65535 too.
     dims:

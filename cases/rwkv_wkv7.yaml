@@ -19,6 +19,10 @@ cases:
     why: Each head size has its own kernel, for many heads, several sequences or a long prompt.
     dims: { size: [64, 128], "tokens, heads, seqs": [[1, 40, 1], [3, 3, 3], [70, 1, 1]] }
 
+  - name: large-batch
+    why: The tokens of all sequences together outgrow an 8-bit index.
+    dims: { tokens: 65, heads: 1, seqs: 4 }
+
   - name: offsets
     why: The operands are slices of one projection, and the state is a slice of a cache.
     each_tensor: { layout: [offset-one, offset-aligned] }

@@ -15,6 +15,16 @@ cases:
     tensors: { a: { type: [float, q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] }, ids: { type: listed } }
     fill: [normal, outliers, negative]
 
+  - name: cache-formats-in-batches
+    why: Each quantiser's kernel has its own handling of views, shared indices and many rows.
+    dims: { n0: 1 block, "written, n2, n3, r2, r3": [[3, 2, 2, 2, 3], [259, 1, 1, 1, 1]] }
+    tensors: { a: { type: [q4_1, q5_0, q5_1, iq4_nl] }, b: { layout: [contiguous, padded-planes] }, ids: { layout: [contiguous, padded-rows] } }
+
+  - name: other-formats
+    why: Some backends can quantise to the formats of weights too.
+    dims: { n0: 2 blocks, n2: 2, n3: 1 }
+    tensors: { a: { type: [q1_0, q2_0, mxfp4, nvfp4, q2_K, q3_K, q4_K, q5_K, q6_K, tq1_0, tq2_0, iq4_xs] }, ids: { type: listed } }
+
   - name: transposed-cache
     why: Without flash attention, V is stored one element to a row.
     dims: { n0: 1, written: [128, 1027], kept: 4000, n2: 1, n3: 1 }
