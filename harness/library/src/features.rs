@@ -97,6 +97,9 @@ impl Kind {
                     (_, View) | (Misaligned, Offset) | (InnerStride | ZeroStride, OuterStride)
                 )
             }
+            (Self::Layout(tensor, _) | Self::Type(tensor, _), Self::Operand(same)) => {
+                tensor == same
+            }
             // A stride shows only in a dim above 1, and which dim that is splits no fault in two.
             (Self::Layout(_, OuterStride), Self::Size { above: 1, .. }) => true,
             (Self::Size { dim, above }, Self::Size { dim: same, above: lower }) => {

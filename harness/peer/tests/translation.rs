@@ -35,6 +35,7 @@ fn strings_keep_their_shapes_and_views() {
             "SWIGLU(type=f16,ne_a=[8,2,2,2],v=1,split)",
             "SWIGLU a=f16[8,2,2,2]:pad(16) b=f16[8,2,2,2]:pad(16)",
         ),
+        ("REGLU(type=f32,ne_a=[5,7,1,1],v=0,swapped=0)", "REGLU a=f32[4,7]:pad(1)"),
         (
             "ADD(type=f32,ne=[4,1,1,1],nr=[1,2,1,1],nf=2)",
             "ADD a=f32[4,2] b0=f32[4] b1=f32[4] t1=ADD(a,b0) t2=ADD(t1,b1)",

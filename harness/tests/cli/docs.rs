@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use crate::{common::Sandbox, peer};
 
-/// A command with one of these needs a program or a file that is not here. Only its options are
+/// A block with one of these needs a program or a file that is not here. Only its options are
 /// checked.
 const OUTSIDE: &[&str] = &["--ggml", "--model", "--test-file"];
 /// What stands in for a GPU and its whole suite, and for a CI matrix.
@@ -88,28 +88,30 @@ fn commands_exit_and_print_as_shown() {
                 Some(session) => session.split_once('\n').unwrap(),
                 None => (block.as_str(), ""),
             };
-            for command in commands.lines().filter(|line| line.starts_with("opconform ")) {
+            let commands = commands.lines().filter(|line| line.starts_with("opconform "));
+            let commands = commands.filter_map(|line| line.split("  #").next()).collect_vec();
+            let is_outside = OUTSIDE.iter().any(|option| commands.concat().contains(option));
+            for command in commands {
                 println!("{}: {command}", path.display());
-                ran += usize::from(try_command(&sandbox, command, shown));
+                if is_outside {
+                    sandbox.shell(&format!("{command} --help")).exits(0);
+                } else {
+                    run(&sandbox, command, shown);
+                    ran += 1;
+                }
             }
         }
     }
     assert!(ran >= 10, "{ran}");
 }
 
-/// Whether `command` could be run, rather than only parsed. `...` in `shown` stands for any text.
-fn try_command(sandbox: &Sandbox, command: &str, shown: &str) -> bool {
-    let command = command.split("  #").next().unwrap();
-    if OUTSIDE.iter().any(|option| command.contains(option)) {
-        sandbox.shell(&format!("{command} --help")).exits(0);
-        return false;
-    }
+/// `...` in `shown` stands for any text.
+fn run(sandbox: &Sandbox, command: &str, shown: &str) {
     let has_planted_bug = command.contains("examples/rms-norm");
     let mut output = sandbox.shell(command).exits(has_planted_bug.into());
     for piece in shown.lines().flat_map(|line| line.split("...")) {
         output = output.prints(piece.trim());
     }
-    true
 }
 
 #[test]

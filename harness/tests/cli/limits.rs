@@ -20,7 +20,7 @@ fn endless_files() {
         ("list --cases", "limit of 2 MiB"),
         ("list --rerun", "longer than 4 MiB"),
         ("list --test-file", "longer than 4 MiB"),
-        ("list --model", "GGUF"),
+        ("list --model", "not a regular file"),
         ("import", "longer than 4 MiB"),
         ("merge", "longer than 4 MiB"),
         ("-b emu:bmg -o 'NEG a=f32[1]' --baseline", "longer than 4 MiB"),

@@ -69,7 +69,7 @@ fn the_manual_shows_what_the_example_prints() {
     let output = sandbox.run("-b emu:bmg --kernels . -o RMS_NORM --output jsonl").exits(1);
     let Run { findings, .. } = output.results();
     let manual = include_str!("../../../docs/kernels.md");
-    for shown in ["data race in local memory", "rms_norm.cl:20", "work-item [16, 0, 0]"] {
+    for shown in ["data race: read", "rms_norm.cl:20", "work-item [16, 0, 0]"] {
         assert!(shrunk(&findings, "data race", 32).reason.contains(shown), "{findings:#?}");
         assert!(manual.contains(shown));
     }

@@ -7,6 +7,13 @@ use opconform_results::Status;
 use crate::common::{Sandbox, statuses};
 
 const EMPTY: &str = "NEG(type=f32,ne_a=[0,1,1,1],v=0)";
+/// The only causes for which a string may have no equal here. The manual lists them.
+const EXCUSES: &[&str] = &[
+    "every dim must be at least 1",
+    "CONV_2D: the window is larger than the padded image",
+    "GET_ROWS_BACK: `grad` must be a float",
+    "unknown op of a case string `ADD1`",
+];
 pub const LOG: &str = "\
 Backend 1/1: SYCL0
   NEG(type=f32,ne_a=[5,2,1,1],v=0): OK
@@ -47,6 +54,3 @@ fn the_strings_in_llama_cpps_tables_translate() {
         assert!(refused.is_empty(), "{}: {refused:#?}", table.display());
     }
 }
-
-/// Why a string may have no equal here.
-const EXCUSES: &[&str] = &[];

@@ -44,7 +44,12 @@ fn unary(f: &mut Fields, g: &mut Graph) -> Built {
 }
 
 fn gated(f: &mut Fields, g: &mut Graph, split: bool) -> Built {
-    let operand = tensor(f.dtype("type")?, f.shape("ne_a")?).within_if(f.flag("v")?, [3, 1, 1, 1]);
+    let (dtype, ne) = (f.dtype("type")?, f.shape("ne_a")?);
+    let whole = times(ne, [if f.flag("v")? { 3 } else { 1 }, 1, 1, 1]);
+    // Two halves leave the last element of an odd row unread.
+    let used = if split { ne } else { [ne[0] / 2 * 2, ne[1], ne[2], ne[3]] };
+    let operand =
+        if used == whole { tensor(dtype, used) } else { tensor(dtype, used).within(whole) };
     g.input("a", operand);
     if split {
         g.input("b", operand);

@@ -1,6 +1,6 @@
 //! Convolutions, pooling and resizing.
 
-use opconform_backend::DType::F32;
+use opconform_backend::DType::{BF16, F16, F32};
 use opconform_oracle::Invalid;
 
 use super::{Built, Translation, integers};
@@ -17,14 +17,18 @@ const KERNEL_CWHN: [usize; 4] = [3, 2, 0, 1];
 
 pub const OPS: &[Translation] = &[
     (&["IM2COL"], |f, g| {
-        g.set("is_2d", f.flag("is_2D")?);
-        unfold(f, g, false).and_then(|()| integers(f, g, PLANAR))
+        let (is_2d, (kernel, image)) = (f.flag("is_2D")?, unfolded(f, g)?);
+        g.input("a", kernel);
+        g.input("b", image);
+        g.set("is_2d", is_2d);
+        if !is_2d {
+            // They mean nothing in one dim, and the peer gives zeros, which no window may have.
+            f.sizes(["s1", "p1", "d1"])?;
+        }
+        integers(f, g, if is_2d { PLANAR } else { "s0 p0 d0" })
     }),
-    (&["IM2COL_3D"], |f, g| {
-        g.set("channels", f.size("IC")?);
-        let cropped = f.flag("v")?;
-        unfold(f, g, cropped).and_then(|()| integers(f, g, SOLID))
-    }),
+    (&["IM2COL_3D"], unfold_solid),
+    (&["CONV_1D_DW"], depthwise_1d),
     (&["CONV_2D"], |f, g| {
         convolution(f, g)?;
         integers(f, g, "stride0:s0 stride1:s1 padding0:p0 padding1:p1 dilation0:d0 dilation1:d1")
@@ -72,14 +76,39 @@ pub const OPS: &[Translation] = &[
     (&["UPSCALE"], upscale),
 ];
 
-fn unfold(f: &mut Fields, g: &mut Graph, cropped: bool) -> Built {
-    let image = tensor(f.dtype("type_input")?, f.shape("ne_input")?);
-    g.input("a", tensor(f.dtype("type_kernel")?, f.shape("ne_kernel")?));
-    g.input(
-        "b",
-        if cropped { image.corner(image.ne.map(|size| size.saturating_sub(2))) } else { image },
-    );
+/// Sets the result's type, and gives the kernel and the image.
+fn unfolded(f: &mut Fields, g: &mut Graph) -> Result<(Tensor, Tensor), Invalid> {
     g.set("dst", f.dtype("dst_type")?);
+    Ok((
+        tensor(f.dtype("type_kernel")?, f.shape("ne_kernel")?),
+        tensor(f.dtype("type_input")?, f.shape("ne_input")?),
+    ))
+}
+
+/// The peer's last dims need not be multiples of the channels. ggml ignores the kernel's, and reads
+/// only whole images.
+fn unfold_solid(f: &mut Fields, g: &mut Graph) -> Built {
+    let ((mut kernel, whole), channels) = (unfolded(f, g)?, f.size("IC")?);
+    let margin = if f.flag("v")? { 2 } else { 0 };
+    let mut ne = whole.ne.map(|size| size.saturating_sub(margin));
+    ne[3] -= ne[3].checked_rem(channels).unwrap_or(0);
+    kernel.ne[3] = kernel.ne[3].checked_next_multiple_of(channels).unwrap_or(0);
+    g.input("a", kernel);
+    g.input("b", if ne == whole.ne { whole } else { whole.corner(ne) });
+    g.set("channels", channels);
+    integers(f, g, SOLID)
+}
+
+/// ggml has no op for this: its builder unfolds each channel, and multiplies.
+fn depthwise_1d(f: &mut Fields, g: &mut Graph) -> Built {
+    let (dtype, [width, channels, batch, _]) = (f.dtype("type_kernel")?, f.shape("ne_input")?);
+    let [s0, p0, d0] = f.sizes(["stride", "padding", "dilation"])?;
+    g.input("kernel", tensor(dtype, f.shape("ne_kernel")?));
+    g.input("x", tensor(F32, [width, 1, channels, batch]));
+    let to = if dtype == BF16 { F32 } else { F16 };
+    let patches =
+        g.step(format_args!("IM2COL(kernel,x,s0={s0},p0={p0},d0={d0},is_2d=false)->{to}"));
+    g.step(format_args!("MUL_MAT({patches},kernel)"));
     Ok(())
 }
 
@@ -108,7 +137,10 @@ fn upscale(f: &mut Fields, g: &mut Graph) -> Built {
     g.input("a", a);
     g.set("dst", list(&f.sizes_or("ne_tgt", times(a.ne, [factor, factor, 1, 1]))?));
     let mode = f.or("mode", String::from("nearest"))?;
-    let mut words = mode.split('|');
+    // Older strings give the flags apart, or a mode with a flag as ggml's number for the two.
+    let (mode, flags) = (mode.replace("513", "bilinear|antialias"), f.or("flags", String::new())?);
+    let mut words =
+        mode.split('|').chain(flags.split('|')).filter(|word| !["", "none"].contains(word));
     g.set("mode", words.next().unwrap_or_default());
     words.for_each(|flag| g.set(flag, true));
     Ok(())

@@ -39,8 +39,8 @@ pub const OPS: &[Translation] = &[
         integers(f, g, "n_iter").and_then(|()| floats(f, g, "eps"))
     }),
     (&["DSV4_HC_PRE"], |f, g| {
-        let ([width, streams, tokens], gated) =
-            (f.sizes(["n_embd", "n_hc", "n_tokens"])?, f.flag("gated")?);
+        let ([width, tokens], streams) = (f.sizes(["n_embd", "n_tokens"])?, f.size_or("n_hc", 4)?);
+        let gated = f.flag("gated")?;
         g.input("x", tensor(F32, [width, streams, tokens]));
         g.input(
             "weights",

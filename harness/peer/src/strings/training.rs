@@ -18,9 +18,11 @@ pub const OPS: &[Translation] = &[
     (&["REPEAT_BACK"], repeat_back),
     (&["GET_ROWS_BACK"], |f, g| {
         let [width, rows, picked, batch] = f.sizes(["n", "m", "r", "b"])?;
-        let ids = tensor(I32, [picked, batch]);
-        g.input("grad", tensor(f.dtype("type")?, [width, picked, batch]));
-        g.input("ids", if f.flag("v")? { ids.corner([picked / 2, batch, 1, 1]) } else { ids });
+        let (ids, halved) = (tensor(I32, [picked, batch]), f.flag("v")?);
+        // Only the rows of the gradient that have an index are read.
+        let used = if halved { picked / 2 } else { picked };
+        g.input("grad", tensor(f.dtype("type")?, [width, used, batch]));
+        g.input("ids", if halved { ids.corner([used, batch, 1, 1]) } else { ids });
         g.set("dst", list(&[width, rows]));
         Ok(())
     }),
