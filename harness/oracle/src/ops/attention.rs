@@ -217,6 +217,8 @@ struct Weights {
     lost: Norms,
     /// The worst errors, each times the share of all the other weights.
     against_the_rest: f64,
+    /// The share of the largest term, which may be the sink. An accumulator counts in its units.
+    top: f64,
     /// The sink's error, which rescales the whole result.
     sink: f64,
     /// The terms that are not masked.
@@ -280,6 +282,7 @@ impl<'a> Softmax<'a> {
             deviation: Norms::of_each(deviation, |error| error * per_least),
             is_linear: simd::largest(logit_errors, 0.0, |error| error) < 0.5,
             lost: Norms::of_each(p, |p| simd::smaller(floor, p)),
+            top: simd::largest(p, sink.value * per_total, |p| p),
             sink: sink.error * per_least,
             terms: count,
         }
@@ -325,7 +328,7 @@ impl Weights {
         let deviation = self.deviation.length_of_products(v) + self.deviation.l2 * size;
         let weighting = select(self.is_linear, worst.min(DEVIATIONS * deviation), worst);
 
-        let (roundings, floor) = (2.0 * self.terms, HEADROOM * sums.floor * self.p.max);
+        let (roundings, floor) = (2.0 * self.terms, HEADROOM * sums.floor * self.top);
         let worst = (roundings * sums.unit + 2.0 * weight_unit) * self.p.sum_of_products(v)
             + roundings * floor
             + rounding;
