@@ -39,7 +39,7 @@ pub struct WorkerArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 
-    /// Cases that share one worker and its device context [default: 4 on a GPU, otherwise 1]
+    /// Cases that share one worker and its device context [default: 8 on a GPU, otherwise 1]
     #[arg(long, value_name = "N")]
     pub lanes: Option<NonZeroUsize>,
 

@@ -12,7 +12,7 @@ use crate::{
 
 /// The cases that share one context on a GPU. A context costs memory and a slow start, and a case
 /// spends most of its time on the host.
-const GPU_LANES: usize = 4;
+const GPU_LANES: usize = 8;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

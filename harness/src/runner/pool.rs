@@ -29,6 +29,8 @@ const ABSENCE: Duration = Duration::from_secs(1);
 const CLOSING: Duration = Duration::from_secs(2);
 /// The aborts that one worker may survive. Each may leak something.
 const MOST_ABORTS: usize = 500;
+/// The failures that wait for their second run, which costs new workers however few they are.
+const MOST_DOUBTED: usize = 200;
 
 /// One piece of work.
 pub trait Job {
@@ -88,7 +90,7 @@ pub struct Pool<J, R> {
     serial: u64,
     /// Taken from the caller and not yet given to a worker.
     waiting: VecDeque<Attempt<J>>,
-    /// Failures in workers that had survived an abort. They run again, together, after all else.
+    /// Failures in workers that had survived an abort. They run again in batches.
     doubted: Vec<Attempt<J>>,
     ended: VecDeque<(J, Ending<R>)>,
     /// Deaths, with their messages, that recurred in a new worker. Another like them needs no proof.
@@ -173,8 +175,7 @@ impl<J: Job, R: Report> Pool<J, R> {
     }
 
     fn dispatch(&mut self, jobs: &mut impl Iterator<Item = J>) -> Result<(), PoolError> {
-        let fresh = |job| Attempt { job, charge: None, alone: false };
-        while let Some(attempt) = self.waiting.pop_front().or_else(|| jobs.next().map(fresh)) {
+        while let Some(attempt) = self.waiting.pop_front().or_else(|| self.admit(jobs)) {
             // The budget is half of what is free, and a job that runs by itself may take it all.
             if self.need(&attempt.job).host / 2 > self.budget.host {
                 self.ended.push_back((attempt.job, Ending::TooLarge));
@@ -188,6 +189,15 @@ impl<J: Job, R: Report> Pool<J, R> {
             self.workers[index].give(Ticket(self.serial), attempt)?;
         }
         Ok(())
+    }
+
+    /// A new job, unless doubts are to be settled first: it might abort in the worker that does so.
+    fn admit(&self, jobs: &mut impl Iterator<Item = J>) -> Option<Attempt<J>> {
+        let mut held = self.workers.iter().flat_map(|worker| &worker.held);
+        if self.doubted.len() >= MOST_DOUBTED || held.any(|(_, attempt)| attempt.is_doubted()) {
+            return None;
+        }
+        jobs.next().map(|job| Attempt { job, charge: None, alone: false })
     }
 
     /// The worker that should take `attempt` now, if any. It may be a new one.

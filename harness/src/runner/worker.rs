@@ -31,6 +31,12 @@ pub struct Attempt<J> {
     pub alone: bool,
 }
 
+impl<J> Attempt<J> {
+    pub fn is_doubted(&self) -> bool {
+        self.charge.as_ref().is_some_and(|loss| loss.fate == Fate::Doubted)
+    }
+}
+
 pub struct Worker<J> {
     pub id: WorkerId,
     pub process: Process,
