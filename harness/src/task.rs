@@ -241,7 +241,7 @@ impl Report {
                 fate: Fate::Died(_),
                 phase: Phase::Claiming,
                 message: Some(why),
-            }) => {
+            }) if opconform_ggml::is_builder_abort(&why) => {
                 return Self::bare(id, Status::Skip, format!("cannot be built: {}", tidy(&why)));
             }
             Ending::Lost(loss) => {
@@ -290,8 +290,8 @@ mod tests {
     }
 
     #[test]
-    fn an_assertion_is_a_skip_before_the_claim_and_a_crash_after_it() {
-        let message = Some("/src/ops.cpp:412: GGML_ASSERT(nb[0] == 4) failed for 4096 at 0x7f3a");
+    fn a_builders_assertion_is_a_skip_before_the_claim_and_a_crash_after_it() {
+        let message = Some("ggml.c:412: GGML_ASSERT(nb[0] == 4) failed for 4096 at 0x7f3a");
         let skip = lost(Phase::Claiming, message);
         assert_eq!(skip.status, Status::Skip);
         assert_eq!(skip.reason(), "cannot be built: GGML_ASSERT(nb[0] == 4) failed for N at N");
@@ -299,7 +299,7 @@ mod tests {
         let crash = lost(Phase::Running, message);
         assert_eq!(crash.status, Status::Crash);
         assert!(crash.reason().starts_with("false claim of support"));
-        assert!(crash.reason().contains("ops.cpp:412"));
+        assert!(crash.reason().contains("ggml.c:412"));
     }
 
     /// The emulator, with an error in place of each of its next few runs.
@@ -336,7 +336,10 @@ mod tests {
     }
 
     #[test]
-    fn a_silent_death_is_never_a_skip() {
-        assert_eq!(lost(Phase::Claiming, None).status, Status::Crash);
+    fn no_other_death_is_a_skip() {
+        let in_supports_op = Some("ggml-sycl.cpp:88: GGML_ASSERT(op->src[1]) failed");
+        for message in [None, Some("a driver's warning"), in_supports_op] {
+            assert_eq!(lost(Phase::Claiming, message).status, Status::Crash, "{message:?}");
+        }
     }
 }

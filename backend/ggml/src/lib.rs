@@ -23,6 +23,7 @@ mod window;
 pub use backend::{Ggml, devices, open};
 pub use emit::Expectation;
 pub use error::OpenError;
+pub use ffi::is_builder_abort;
 
 /// Defaults for the environment of a process that opens a build. One that times kernels gives the
 /// number of threads to time them with.

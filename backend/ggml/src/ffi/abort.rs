@@ -76,6 +76,12 @@ fn explain(message: &str, logged: Option<&str>) -> String {
     format!("{file}: {what}")
 }
 
+/// Whether a process's last `message` comes from the functions that build graphs, which all
+/// backends share. It then says that ggml has no such graph, and nothing of the backend.
+pub fn is_builder_abort(message: &str) -> bool {
+    message.starts_with("ggml.c:")
+}
+
 /// Backends abort with "SYCL error" and the like when a driver call fails. "fatal error" is ggml's
 /// word for a type or mode that no branch takes.
 fn blames_driver(message: &str) -> bool {

@@ -8,6 +8,7 @@ mod device;
 mod library;
 mod memory;
 
+pub use abort::is_builder_abort;
 pub use api::{Api, Handle, Untyped, text};
 pub use device::{Device, Stream};
 pub use library::Library;
