@@ -57,20 +57,34 @@ pub struct OutputArgs {
     /// Also write JSON Lines there, as each case ends
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
+}
 
+/// Where the results of many cases go, and what is done before and after them.
+#[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Output")]
+pub struct SessionArgs {
+    #[command(flatten)]
+    output: OutputArgs,
     /// Keep the results that --results already holds, and run the rest
     #[arg(long, requires = "results")]
     resume: bool,
-
     /// The most runs spent on shrinking one failure; 0 traces none
     #[arg(long, value_name = "RUNS", default_value_t = 300)]
     shrink: usize,
 }
 
-impl OutputArgs {
+impl From<OutputArgs> for SessionArgs {
+    /// For a run of one case.
+    fn from(output: OutputArgs) -> Self {
+        Self { output, resume: false, shrink: 0 }
+    }
+}
+
+impl SessionArgs {
     /// The file that `--results` names.
     pub fn results(&self) -> Option<&Path> {
-        self.results.as_deref()
+        self.output.results.as_deref()
     }
 }
 
@@ -94,8 +108,9 @@ pub struct Session {
 
 impl Session {
     /// Starts the outputs. With `keep`, every result stays in memory for [`Self::finish`] to return.
-    pub fn start(header: Header, args: &OutputArgs, keep: bool) -> Result<Self, Error> {
-        let machine = args.output.format().map(|format| format.start(&header, io::stdout()));
+    pub fn start(header: Header, args: &SessionArgs, keep: bool) -> Result<Self, Error> {
+        let format = args.output.output.format();
+        let machine = format.map(|format| format.start(&header, io::stdout()));
         let mut session = Self {
             run: Run::new(header.clone()),
             keep,
@@ -106,7 +121,7 @@ impl Session {
             file: None,
             resumed: HashSet::new(),
         };
-        session.file = match &args.results {
+        session.file = match args.results() {
             Some(path) if args.resume => Some(ResultFile::resume(path, &header, |result| {
                 session.resumed.insert(xxh3_128(result.id.as_bytes()));
                 session.add(result)
@@ -200,9 +215,7 @@ impl Session {
 
     /// Ends a run that is this one result, and explains it.
     pub fn finish_with(mut self, result: CaseResult) -> Result<(Run, Tally), Error> {
-        if self.resumed.is_empty() {
-            self.add(result.clone())?;
-        }
+        self.add(result.clone())?;
         self.run.complete = true;
         self.end(|mut out, _| {
             writeln!(out)?;

@@ -61,7 +61,7 @@ impl Args {
     fn replay(&self, case: &Case, entry: Entry, workers: &mut Workers) -> Result<Exit, Error> {
         let mut header = self.backend.header(Mode::Test, workers.greeting());
         header.selection.ops = vec![entry.id.clone()];
-        let session = Session::start(header, &self.output, false)?;
+        let session = Session::start(header, &self.output.clone().into(), false)?;
         session.introduce(workers.greeting())?;
 
         if let Some(folder) = &self.dump {
@@ -70,6 +70,7 @@ impl Args {
         let action = self.dump.clone().map_or(Action::Check, Action::Dump);
         let report = workers.run_one(&action, entry)?;
         let (run, tally) = session.finish_with(report.result)?;
+        workers.close();
         report.trouble.map_or_else(
             || test::exit(&run.header, &tally),
             |trouble| Err(Error::Incomplete(trouble)),

@@ -13,7 +13,7 @@ use crate::{
     perf,
     runner::Greeting,
     select::{Plan, Selected, SelectionArgs},
-    session::{OutputArgs, Session},
+    session::{Session, SessionArgs},
     task::Action,
     workers::{WorkerArgs, Workers},
 };
@@ -31,7 +31,7 @@ pub struct Args {
     workers: WorkerArgs,
 
     #[command(flatten)]
-    output: OutputArgs,
+    output: SessionArgs,
 
     #[command(flatten)]
     gate: GateArgs,

@@ -28,6 +28,7 @@ fn a_wrong_option_exits_2_and_names_its_cause() {
         ("--backend ggml", "needs --ggml"),
         ("--backend l0 --ggml .", "cannot be used"),
         ("--resume", "--results"),
+        ("replay 'NEG a=f32[4]' --results r.jsonl --resume", "unexpected argument '--resume'"),
         ("--rerun absent.jsonl", "absent.jsonl"),
         ("--cases bad.yaml", "bad.yaml:3"),
         ("check bad.yaml", "bad.yaml:3"),
