@@ -10,6 +10,7 @@ use opconform_backend::{Backend, Device, Profile};
 use opconform_level_zero::{OpSignature, Table};
 use opconform_oracle::Op;
 use opconform_results::{Header, Mode};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     precision::Override,
@@ -96,9 +97,12 @@ impl BackendArgs {
     }
 
     /// The part of a run's header that describes the backend.
-    pub fn header(&self, mode: Mode, greeting: &Greeting) -> Header {
-        let header = Header::new(mode, &self.kind().to_string(), &greeting.device);
-        Header { profile: Some(greeting.profile.clone()), ..header }
+    pub fn header(&self, mode: Mode, greeting: &Greeting) -> Result<Header, Refusal> {
+        Ok(Header {
+            profile: Some(greeting.profile.clone()),
+            kernels: self.kernels.as_deref().map(read_table).transpose()?.as_ref().map(digest),
+            ..Header::new(mode, &self.kind().to_string(), &greeting.device)
+        })
     }
 
     /// Every device of the backend, or why one is unavailable.
@@ -143,6 +147,11 @@ pub fn read_table(folder: &Path) -> Result<Table, Refusal> {
     let checked =
         Table::read(folder).and_then(|table| table.check_ops(&signatures).map(|()| table));
     checked.map_err(|error| refusal(true, error))
+}
+
+/// Tells kernels apart, wherever their folder lies, for `--resume` and `merge`.
+fn digest(table: &Table) -> String {
+    format!("{:016x}", table.contents().fold(0, |so_far, part| xxh3_64_with_seed(part, so_far)))
 }
 
 fn refusal(is_usage: bool, cause: impl Display) -> Refusal {

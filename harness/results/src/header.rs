@@ -160,6 +160,9 @@ pub struct Header {
     /// The precision from which the bounds were derived.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    /// A digest of the user's own kernels, if they ran in place of the bundled ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernels: Option<String>,
     /// The threads of a backend that computes on the host, in a run that times it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threads: Option<usize>,
@@ -185,6 +188,7 @@ impl Header {
             shard: None,
             plan: None,
             profile: None,
+            kernels: None,
             threads: None,
         }
     }
@@ -212,6 +216,7 @@ impl Header {
             ("suite", self.suite.clone()),
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("cases from", list(cases).or(rerun.clone())),
+            ("own kernels", self.kernels.clone()),
             ("ops", list(ops)),
             ("matching", params.clone()),
             ("shard", self.shard.map(String::from)),

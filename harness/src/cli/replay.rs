@@ -59,7 +59,7 @@ impl Args {
     }
 
     fn replay(&self, case: &Case, entry: Entry, workers: &mut Workers) -> Result<Exit, Error> {
-        let mut header = self.backend.header(Mode::Test, workers.greeting());
+        let mut header = self.backend.header(Mode::Test, workers.greeting())?;
         header.selection.ops = vec![entry.id.clone()];
         let session = Session::start(header, &self.output.clone().into(), false)?;
         session.introduce(workers.greeting())?;

@@ -87,7 +87,7 @@ impl Args {
                 console::introduce(&mut out, &greeting).and_then(|()| coverage.write(&mut out));
             return printed(written.map_err(Error::from));
         }
-        let header = self.header(mode, &greeting, &selected, &plan);
+        let header = self.header(mode, &greeting, &selected, &plan)?;
         console::with_fallback_notice(&greeting, || {
             self.run_plan(goal, header, &mut workers, &mut plan)
         })
@@ -129,17 +129,17 @@ impl Args {
         greeting: &Greeting,
         selected: &Selected<'_>,
         plan: &Plan,
-    ) -> Header {
+    ) -> Result<Header, Error> {
         let is_timed_here = mode == Mode::Perf && greeting.device.evidence == Evidence::Cpu;
-        Header {
+        Ok(Header {
             threads: is_timed_here.then(|| self.workers.threads()),
             seed: Some(self.selection.seed.value),
             suite: Some(self.selection.suite.to_string()),
             selection: selected.describe(),
             shard: self.selection.shard,
             plan: Some(plan.whole.clone()),
-            ..self.backend.header(mode, greeting)
-        }
+            ..self.backend.header(mode, greeting)?
+        })
     }
 }
 

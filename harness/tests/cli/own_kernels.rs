@@ -74,3 +74,15 @@ fn the_manual_shows_what_the_example_prints() {
         assert!(manual.contains(shown));
     }
 }
+
+#[test]
+fn a_run_is_not_resumed_with_other_kernels() {
+    let sandbox = Sandbox::new();
+    let run = "-b emu:bmg --kernels . -o CONT --suite quick --results r.jsonl --resume";
+    sandbox.write("faulty.spv", include_bytes!("faulty/faulty.spv"));
+    sandbox.write("table.yaml", TABLE.replace("constants: 1", "constants: 0"));
+    sandbox.run(run).exits(0);
+    sandbox.run(run).exits(0);
+    sandbox.write("table.yaml", TABLE);
+    sandbox.run(run).exits(2).says("another run: kernels");
+}

@@ -87,6 +87,12 @@ impl Table {
         self.entries.keys().map(String::as_str)
     }
 
+    /// The table's text, and then the module of each entry: all that decides what runs.
+    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        let modules = self.entries.values().flatten().map(|entry| &*entry.module.bytes);
+        [self.source.text().as_bytes()].into_iter().chain(modules)
+    }
+
     fn new(source: yaml::Source, read: ReadModule<'_>) -> Result<Self, TableError> {
         let file: TableFile = source.parse()?;
         if file.version != VERSION {
