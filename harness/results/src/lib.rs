@@ -17,7 +17,7 @@ pub mod report;
 mod run;
 mod speeds;
 pub mod summary;
-mod text;
+pub mod text;
 mod timing;
 
 pub use case::{CaseResult, Finding, Outcome, Status, Tally};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 /// `text` on one line, with nothing that a terminal would act on.
-pub(crate) fn line(text: &str) -> String {
+pub fn line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
@@ -46,7 +46,7 @@ pub(crate) fn table(
 }
 
 /// `count` of a `noun` whose plural ends in s.
-pub(crate) fn count(count: usize, noun: &str) -> String {
+pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -49,7 +49,7 @@ fn check_cases(out: &mut impl Write, path: &Path) -> Result<(), Error> {
     let counts = Library::load(path)?.check()?;
     let mut table = Table::new(3, ["op", "entry", "suite", "cases", "only in full", "invalid"]);
     for Count { op, entry, suite, cases, deferred, invalid, .. } in &counts {
-        let names = [op.clone(), plain(entry).into(), suite.to_string()];
+        let names = [op.clone(), plain(entry), suite.to_string()];
         table.row(names.into_iter().chain([cases, deferred, invalid].map(usize::to_string)));
     }
     table.write(out, "")?;

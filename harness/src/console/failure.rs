@@ -32,7 +32,7 @@ pub fn explain(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
             format!("the largest error is {:.1}% of its bound", 100.0 * ratio)
         }
         (Status::Pass, _) => "every check held".into(),
-        _ => plain(result.reason()).into_owned(),
+        _ => plain(result.reason()),
     };
     let style = style(result.outcome());
     writeln!(out, "  {style}{:<7}{style:#}  {detail}", result.status.to_string())?;

@@ -9,7 +9,6 @@ mod summary;
 mod table;
 
 use std::{
-    borrow::Cow,
     fmt::Display,
     io::{self, BufWriter, Write},
 };
@@ -20,6 +19,7 @@ use opconform_backend::Evidence;
 use opconform_results::{Header, Outcome, Run, Tally};
 
 pub use failure::{explain, findings};
+pub use opconform_results::text::{count as counted, line as plain};
 pub use progress::progress;
 pub use speeds::speeds;
 pub use summary::Summary;
@@ -92,20 +92,6 @@ fn style(outcome: Outcome) -> Style {
         Outcome::Skip | Outcome::Claimed => Style::new(),
         _ => BAD,
     }
-}
-
-/// Text from a driver or a file, with nothing in it that would control the terminal.
-pub fn plain(text: &str) -> Cow<'_, str> {
-    if text.contains(char::is_control) {
-        text.replace(char::is_control, " ").into()
-    } else {
-        text.into()
-    }
-}
-
-/// A count with its noun, as in "1 case" and "2 cases".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Writes the last line of a run, and flushes.
