@@ -9,6 +9,7 @@ mod params;
 mod precision;
 mod program;
 mod suggest;
+pub mod syntax;
 mod view;
 pub mod yaml;
 

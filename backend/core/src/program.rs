@@ -76,6 +76,15 @@ pub struct Tensor {
     pub origin: Origin,
 }
 
+impl Tensor {
+    /// Whether the two lie in one buffer, and their spans meet.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.buffer == other.buffer
+            && self.view.offset < other.view.end()
+            && other.view.offset < self.view.end()
+    }
+}
+
 /// One use of an op.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {

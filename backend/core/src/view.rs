@@ -27,6 +27,20 @@ impl View {
         Self { dtype, ne, nb, offset: 0 }
     }
 
+    /// A packed view of the same shape, at the same offset.
+    pub fn packed(&self) -> Self {
+        Self { offset: self.offset, ..Self::contiguous(self.dtype, self.ne) }
+    }
+
+    /// This view with dim `i` moved to dim `axes[i]`.
+    pub fn permuted(&self, axes: [usize; 4]) -> Self {
+        let mut moved = *self;
+        for (from, to) in axes.into_iter().enumerate() {
+            (moved.ne[to], moved.nb[to]) = (self.ne[from], self.nb[from]);
+        }
+        moved
+    }
+
     /// The number of elements.
     pub fn elements(&self) -> usize {
         self.ne.iter().product()

@@ -11,7 +11,7 @@ use crate::{
     ffi::Api,
     ops::{self, Operands, Yields},
     script::{Invocation, Node, Script},
-    window::{Window, dense_bytes, permuted},
+    window::{Window, dense_bytes},
 };
 
 /// An alignment that satisfies every known backend.
@@ -236,17 +236,17 @@ impl<'p> Plan<'p> {
     fn reshape(&mut self, parent: Operand, wanted: &View) -> Operand {
         let [ne0, ne1, ne2, ne3] = wanted.ne.map(|size| size as i64);
         let builder = Invocation::new("ggml_reshape_4d", (parent.node, ne0, ne1, ne2, ne3));
-        self.add_view(builder, parent, packed(wanted))
+        self.add_view(builder, parent, wanted.packed())
     }
 
     fn permute(&mut self, parent: Operand, axes: [usize; 4]) -> Operand {
         let [to0, to1, to2, to3] = axes.map(|axis| axis as i32);
         let builder = Invocation::new("ggml_permute", (parent.node, to0, to1, to2, to3));
-        self.add_view(builder, parent, permuted(&parent.view, axes))
+        self.add_view(builder, parent, parent.view.permuted(axes))
     }
 
     fn add_owner(&mut self, builder: Invocation, buffer: BufferId, view: &View) -> Operand {
-        let (node, view) = (self.script.build(builder), packed(view));
+        let (node, view) = (self.script.build(builder), view.packed());
         self.owners.push(Owner { node, buffer, view });
         Operand { node, view, owner_end: view.end() }
     }
@@ -256,9 +256,4 @@ impl<'p> Plan<'p> {
         self.views.push(node);
         Operand { node, view, owner_end: parent.owner_end }
     }
-}
-
-/// A contiguous `view`, with the strides that ggml gives dims of size 1.
-fn packed(view: &View) -> View {
-    View { offset: view.offset, ..View::contiguous(view.dtype, view.ne) }
 }

@@ -24,7 +24,7 @@ impl Window {
             .ok_or_else(|| {
                 Unsupported("a ggml view needs a dim whose stride is one element".to_owned())
             })?;
-        let mut view = permuted(wanted, swap(inner));
+        let mut view = wanted.permuted(swap(inner));
         view.nb[0] = unit;
         Ok(Self { view, inner })
     }
@@ -39,15 +39,6 @@ fn swap(dim: usize) -> [usize; 4] {
     let mut axes = [0, 1, 2, 3];
     axes.swap(0, dim);
     axes
-}
-
-/// `view` with dim `i` moved to dim `axes[i]`.
-pub fn permuted(view: &View, axes: [usize; 4]) -> View {
-    let mut moved = *view;
-    for (from, to) in axes.into_iter().enumerate() {
-        (moved.ne[to], moved.nb[to]) = (view.ne[from], view.nb[from]);
-    }
-    moved
 }
 
 /// The bytes that `view` would take if it were packed. ggml checks a view's bounds by this.
@@ -74,7 +65,7 @@ mod tests {
             strided([3, 1, 2, 2], [0, 8, 16, 32]),
         ] {
             let window = Window::new(&wanted).unwrap();
-            let made = window.axes().map_or(window.view, |axes| permuted(&window.view, axes));
+            let made = window.axes().map_or(window.view, |axes| window.view.permuted(axes));
             assert_eq!((window.view.nb[0], made.ne), (4, wanted.ne));
             for dim in 0..4 {
                 let mut index = [0; 4];

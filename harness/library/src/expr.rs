@@ -1,9 +1,21 @@
 //! Integer expressions over named dims: `+ - * / % ^`, parentheses, `min(a, b)` and `max(a, b)`.
 
-use std::{iter::Peekable, str::FromStr};
+use std::str::FromStr;
 
-/// The longest expression, in bytes. It also bounds the depth of recursion.
-const MAX_LEN: usize = 200;
+use opconform_backend::{
+    UnknownName,
+    syntax::{self, Tree, is_identifier},
+};
+
+const INFIX: [(&str, Operator); 6] = [
+    ("+", Operator::Add),
+    ("-", Operator::Subtract),
+    ("*", Operator::Multiply),
+    ("/", Operator::Divide),
+    ("%", Operator::Remainder),
+    ("^", Operator::Power),
+];
+const FUNCTIONS: [(&str, Operator); 2] = [("min", Operator::Min), ("max", Operator::Max)];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Expr {
@@ -26,28 +38,17 @@ pub(crate) enum Operator {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum SyntaxError {
-    #[error("the expression is longer than the limit of {MAX_LEN} characters")]
-    TooLong,
-    #[error("the expression ends where {0} should follow")]
-    Unfinished(&'static str),
-    #[error("expected {0}, found `{1}`")]
-    Unexpected(&'static str, String),
+    #[error(transparent)]
+    Grammar(#[from] syntax::Error),
+    #[error(transparent)]
+    Name(#[from] UnknownName),
+    #[error("expected a whole number or a name, found `{0}`")]
+    Word(String),
+    #[error("`{0}` takes two numbers")]
+    NotTwo(String),
 }
 
 impl Operator {
-    /// The operator that `token` spells, and how tightly it binds on its left and on its right.
-    fn infix(token: &str) -> Option<(Self, u8, u8)> {
-        Some(match token {
-            "+" => (Self::Add, 1, 2),
-            "-" => (Self::Subtract, 1, 2),
-            "*" => (Self::Multiply, 3, 4),
-            "/" => (Self::Divide, 3, 4),
-            "%" => (Self::Remainder, 3, 4),
-            "^" => (Self::Power, 6, 5),
-            _ => return None,
-        })
-    }
-
     fn apply(self, left: i64, right: i64) -> Option<i64> {
         match self {
             Self::Add => left.checked_add(right),
@@ -92,74 +93,34 @@ impl FromStr for Expr {
     type Err = SyntaxError;
 
     fn from_str(text: &str) -> Result<Self, SyntaxError> {
-        if text.len() > MAX_LEN {
-            return Err(SyntaxError::TooLong);
-        }
-        let mut parser = Parser(tokens(text).peekable());
-        let expr = parser.expression(0)?;
-        match parser.0.next() {
-            None => Ok(expr),
-            Some(token) => Err(SyntaxError::Unexpected("an operator", token.into())),
-        }
+        Self::try_from(&Tree::parse(text)?)
     }
 }
 
-pub(crate) fn is_name_char(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
+impl TryFrom<&Tree<'_>> for Expr {
+    type Error = SyntaxError;
 
-fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        text = text.trim_start();
-        let first = text.chars().next()?;
-        let word = text.find(|character| !is_name_char(character)).unwrap_or(text.len());
-        let token;
-        (token, text) = text.split_at(word.max(first.len_utf8()));
-        Some(token)
-    })
-}
-
-struct Parser<I: Iterator>(Peekable<I>);
-
-impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
-    fn expression(&mut self, least_binding: u8) -> Result<Expr, SyntaxError> {
-        let mut left = self.operand()?;
-        while let Some((operator, binding, right_binding)) =
-            self.0.peek().and_then(|token| Operator::infix(token))
-            && binding >= least_binding
-        {
-            self.0.next();
-            left = Expr::applied(operator, left, self.expression(right_binding)?);
-        }
-        Ok(left)
-    }
-
-    fn operand(&mut self) -> Result<Expr, SyntaxError> {
-        const WANTED: &str = "a whole number or a name";
-        match self.0.next().ok_or(SyntaxError::Unfinished(WANTED))? {
-            "(" => self.closed_by(")"),
-            "-" => Ok(Expr::applied(Operator::Subtract, Expr::Number(0), self.expression(5)?)),
-            function @ ("min" | "max") if self.0.next_if_eq(&"(").is_some() => {
-                let operator = if function == "min" { Operator::Min } else { Operator::Max };
-                Ok(Expr::applied(operator, self.closed_by(",")?, self.closed_by(")")?))
+    fn try_from(tree: &Tree<'_>) -> Result<Self, SyntaxError> {
+        let (operator, [left, right]) = match tree {
+            Tree::Name(word) if is_identifier(word) => return Ok(Self::Name((*word).into())),
+            Tree::Name(word) | Tree::Number(word) => {
+                return word
+                    .parse()
+                    .map(Self::Number)
+                    .map_err(|_| SyntaxError::Word((*word).into()));
             }
-            name if name.starts_with(|first: char| first.is_ascii_alphabetic()) => {
-                Ok(Expr::Name(name.into()))
+            Tree::Infix(symbol, sides) => {
+                (UnknownName::find("operator", symbol, INFIX)?, sides.each_ref())
             }
-            token => token
-                .parse()
-                .map(Expr::Number)
-                .map_err(|_| SyntaxError::Unexpected(WANTED, token.into())),
-        }
-    }
-
-    fn closed_by(&mut self, closer: &str) -> Result<Expr, SyntaxError> {
-        let wanted = if closer == "," { "`,`" } else { "`)`" };
-        let expr = self.expression(0)?;
-        match self.0.next().ok_or(SyntaxError::Unfinished(wanted))? {
-            token if token == closer => Ok(expr),
-            token => Err(SyntaxError::Unexpected(wanted, token.into())),
-        }
+            Tree::Call(name, arguments) => {
+                let operator = UnknownName::find("function", name, FUNCTIONS)?;
+                let [left, right] = &arguments[..] else {
+                    return Err(SyntaxError::NotTwo((*name).into()));
+                };
+                (operator, [left, right])
+            }
+        };
+        Ok(Self::applied(operator, left.try_into()?, right.try_into()?))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::expr::{Expr, SyntaxError, is_name_char};
+use opconform_backend::syntax::is_name_char;
+
+use crate::expr::{Expr, SyntaxError};
 
 /// Each piece is some text and the hole after it.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use opconform_backend::{DType, Shape};
+use opconform_backend::{DType, Shape, syntax};
 use opconform_oracle::Invalid;
 
 /// Sizes are kept small enough that a product of a few cannot overflow.
@@ -13,14 +13,7 @@ pub struct Fields<'a>(Vec<(&'a str, &'a str)>);
 impl<'a> Fields<'a> {
     /// Splits at the commas outside brackets. A bare word is a flag that is set.
     pub fn parse(text: &'a str) -> Self {
-        let mut in_list = false;
-        let is_separator = |c: char| {
-            in_list = (in_list || c == '[') && c != ']';
-            c == ',' && !in_list
-        };
-        let pairs = text
-            .split_terminator(is_separator)
-            .map(|field| field.split_once('=').unwrap_or((field, "1")));
+        let pairs = syntax::items(text).map(|field| field.split_once('=').unwrap_or((field, "1")));
         Self(pairs.map(|(key, value)| (key.trim(), value.trim())).collect())
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opconform_backend::UnknownName;
+use opconform_backend::{UnknownName, syntax};
 use opconform_oracle::Case;
 use regex::RegexBuilder;
 
@@ -20,7 +20,9 @@ impl OpFilter {
     /// Resolves the option's values against the `known` names. Each item must select something.
     pub fn new(values: &[String], known: &[&str]) -> Result<Self, Error> {
         let mut filter = Self::default();
-        for item in values.iter().flat_map(|value| items(value)) {
+        for item in
+            values.iter().flat_map(|value| syntax::items(value)).filter(|item| !item.is_empty())
+        {
             // Every case gives something a value, and no name or useful regex has an equals sign.
             if item.contains('=') {
                 filter.cases.push(parse_case(item)?);
@@ -52,20 +54,6 @@ impl OpFilter {
     pub fn describe(&self) -> Vec<String> {
         self.names.iter().cloned().chain(self.cases.iter().map(Case::to_string)).collect()
     }
-}
-
-/// Splits at the commas outside brackets.
-fn items(value: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0usize;
-    let is_separator = move |character| {
-        match character {
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        character == ',' && depth == 0
-    };
-    value.split(is_separator).map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// The names that `item` matches whole, so that `ADD` does not select `ADD_ID`.

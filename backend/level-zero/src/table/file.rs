@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap, fmt};
 
+use opconform_backend::syntax;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
@@ -55,12 +56,7 @@ pub struct List(pub String);
 impl List {
     /// The items. Commas within parentheses do not separate them.
     pub fn items(&self) -> impl Iterator<Item = &str> {
-        let mut depth = 0_isize;
-        let separates = move |character| {
-            depth += isize::from(character == '(') - isize::from(character == ')');
-            character == ',' && depth == 0
-        };
-        self.0.split(separates).map(str::trim).filter(|item| !item.is_empty())
+        syntax::items(&self.0).filter(|item| !item.is_empty())
     }
 }
 

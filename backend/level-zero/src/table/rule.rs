@@ -113,10 +113,5 @@ impl Layout {
 }
 
 fn overlaps_dst(source: Operand, scope: Scope<'_>) -> bool {
-    let dst = &scope.program[scope.call.dst];
-    scope.tensor(source).is_some_and(|src| {
-        src.buffer == dst.buffer
-            && src.view.offset < dst.view.end()
-            && dst.view.offset < src.view.end()
-    })
+    scope.tensor(source).is_some_and(|src| src.overlaps(&scope.program[scope.call.dst]))
 }

@@ -2,12 +2,11 @@
 
 use opconform_backend::{
     BufferId, Call, GUARD, HostMemory, Origin, Program, Step, TensorId, Transfer, Usage, View,
+    syntax::is_identifier,
 };
 
 use super::{
-    Case, Destination, Layout, OpUse, Part, Statement,
-    liveness::Liveness,
-    tensors::{Tensors, is_identifier, overlap},
+    Case, Destination, Layout, OpUse, Part, Statement, liveness::Liveness, tensors::Tensors,
 };
 use crate::{InPlace, Invalid, Operands, Signature, op::require};
 
@@ -115,9 +114,8 @@ impl Lowering<'_> {
         let program = &self.tensors.program;
         for (operand, (src, name)) in srcs.iter().zip(op.operand_names()).enumerate() {
             let (Some(src), dst) = (src.map(|src| &program[src]), &program[dst]) else { continue };
-            let apart = src.buffer != dst.buffer || !overlap(&src.view, &dst.view);
             let in_place = op.in_place.allows(operand) && src.view == dst.view;
-            require!(apart || in_place, "the result cannot lie over operand `{name}`");
+            require!(!src.overlaps(dst) || in_place, "the result cannot lie over operand `{name}`");
         }
         Ok(Call { op: op.name, srcs, dst, params: used.params.clone(), observed: false })
     }
@@ -204,8 +202,7 @@ fn mark_observed(program: &Program, body: &mut [Step]) -> Result<(), Invalid> {
 
 fn is_observed(program: &Program, call: &Call, body: &[Step], at: usize) -> Result<bool, Invalid> {
     let dst = &program[call.dst];
-    let touches =
-        |id: &TensorId| program[*id].buffer == dst.buffer && overlap(&program[*id].view, &dst.view);
+    let touches = |id: &TensorId| program[*id].overlaps(dst);
     let mut used = false;
     for step in &body[at + 1..] {
         let overwritten = match step {

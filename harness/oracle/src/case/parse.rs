@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, str::FromStr};
 
-use opconform_backend::{DType, HostMemory, Shape, UnknownName, Usage};
+use opconform_backend::{DType, HostMemory, Shape, UnknownName, Usage, syntax};
 
 use super::{
     Alias, Case, DST, Destination, Input, Layout, OpUse, Part, Statement, id::HOST_MEMORY,
@@ -85,7 +85,7 @@ impl Case {
             return Ok(());
         };
         once(seen, key)?;
-        let head = value.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let head = value.trim_start_matches(syntax::is_name_char);
         match key {
             "fill" => self.fill = value.parse()?,
             "seed" => self.seed = number(value)?,
@@ -214,13 +214,8 @@ struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     fn parse(text: &'a str) -> Result<Self, Invalid> {
-        let mut in_list = false;
-        let separator = |c: char| {
-            in_list = (in_list || c == '[') && c != ']';
-            c == ',' && !in_list
-        };
         let (mut tensors, mut named, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for argument in inside(text, "()")?.split_terminator(separator).map(str::trim) {
+        for argument in syntax::items(inside(text, "()")?) {
             match argument.split_once('=') {
                 Some(pair) => named.push(once(&mut seen, pair.0).map(|()| pair)?),
                 None => tensors.push(argument),

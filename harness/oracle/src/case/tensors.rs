@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use opconform_backend::{
     Buffer, BufferId, DType, Origin, Program, Shape, Tensor, TensorId, UnknownName, Usage, View,
+    syntax::is_identifier,
 };
 
 use super::{
@@ -20,16 +21,6 @@ pub(super) struct Tensors {
     names: HashMap<String, TensorId>,
     /// Tensors whose memory has gone to a result of another shape.
     overwritten: HashSet<TensorId>,
-}
-
-/// Whether the spans of two views of one buffer meet.
-pub(super) fn overlap(a: &View, b: &View) -> bool {
-    a.offset < b.end() && b.offset < a.end()
-}
-
-pub(super) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 impl Tensors {
@@ -134,11 +125,7 @@ fn reshaped(base: &View, ne: Shape) -> Result<View, Invalid> {
 fn permuted(base: &View, axes: [usize; 4]) -> Result<View, Invalid> {
     check_permutation(axes)?;
     require!(axes[0] == 0 || !base.dtype.is_quantized(), "blocks must stay along dim 0");
-    let mut view = *base;
-    for (from, to) in axes.into_iter().enumerate() {
-        (view.ne[to], view.nb[to]) = (base.ne[from], base.nb[from]);
-    }
-    Ok(view)
+    Ok(base.permuted(axes))
 }
 
 fn window(
