@@ -35,8 +35,9 @@ target_link_libraries(MKL::MKL_SYCL::BLAS INTERFACE
     "${root}/lib/libmkl_sequential.so.2" "${root}/lib/libmkl_core.so.2")
 CMAKE
 
-# Work on a copy, with two host-side edits and no change to any kernel: accept a platform that
-# has no GPU, and drop a link option that only Intel's GPU compiler knows.
+# Work on a copy, with three host-side edits and no change to any kernel: accept a platform that
+# has no GPU, count fewer than 16 compute units as one Xe core rather than none (attention divides
+# by that count), and drop a link option that only Intel's GPU compiler knows.
 mkdir -p "$work/src"
 cp -a "$source_dir/ggml" "$work/src/"
 sycl=src/ggml-sycl
@@ -49,6 +50,7 @@ edit() {
     fi
 }
 edit $sycl/dpct/helper.hpp 's/return d\.is_gpu();/return d.is_gpu() || d.is_cpu();/'
+edit $sycl/ggml-sycl.cpp 's|\(nsm = \)\(prop.get_max_compute_units() / 16\);|\1std::max(1, \2);|'
 edit $sycl/CMakeLists.txt '/target_link_options.*greater-than-4GB/d'
 cat >"$work/src/CMakeLists.txt" <<'CMAKE'
 cmake_minimum_required(VERSION 3.14)
