@@ -6,5 +6,6 @@ source .ci/lib.sh
 
 # Debian 12 ships ocloc in intel-opencl-icd.
 apt_install clang-15 llvm-15 llvm-spirv-15 intel-opencl-icd oclgrind
-cargo test -p opconform-spirv --test engine -- --ignored
-cargo run -p opconform-spirv --example oclgrind
+cargo test -q --locked --workspace --test engine -- --ignored
+cargo build -q --locked --workspace --example oclgrind
+target/debug/examples/oclgrind
