@@ -16,3 +16,9 @@ apt_install() {
         fi
     done
 }
+
+# conda_install PREFIX FILE ARGUMENT...
+# Installs conda-forge packages into PREFIX, unless it has FILE already.
+conda_install() {
+    [ -e "$1/$2" ] || micromamba create -y -q -p "$1" -c conda-forge "${@:3}" >&2
+}

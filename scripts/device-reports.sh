@@ -55,7 +55,7 @@ hardware() {
 action=${1:-}
 [[ $action = write || $action = check || ($action = hardware && $# -ge 2) ]] || usage
 shift
-cargo build --quiet --locked
+cargo build --quiet --locked --workspace
 mkdir -p "$results"
 if [ "$action" = hardware ]; then
     hardware "$@"

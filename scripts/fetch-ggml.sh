@@ -16,6 +16,5 @@ esac
 prefix=$OPCONFORM_CI_CACHE/ggml-$1
 
 # Their dependencies (MKL, SDL) are large, and the CPU and Vulkan backends use none of them.
-[ -e "$prefix/lib/libggml-base.so" ] ||
-    micromamba create -y -q --no-deps -p "$prefix" -c conda-forge "$package" >&2
+conda_install "$prefix" lib/libggml-base.so --no-deps "$package"
 echo "$prefix/lib"

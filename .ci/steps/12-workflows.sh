@@ -5,5 +5,5 @@ source .ci/lib.sh
 
 prefix=$OPCONFORM_CI_CACHE/actionlint-1.7.12
 apt_install shellcheck
-[ -x "$prefix/bin/actionlint" ] || micromamba create -q -y -p "$prefix" -c conda-forge actionlint=1.7.12
+conda_install "$prefix" bin/actionlint actionlint=1.7.12
 "$prefix/bin/actionlint" .github/workflows/*.yml

@@ -6,7 +6,7 @@ source .ci/lib.sh
 
 apt_install libze1
 new=$OPCONFORM_CI_CACHE/level-zero-1.33.1
-[ -e "$new/lib/libze_loader.so.1" ] || micromamba create -y -q -p "$new" -c conda-forge level-zero=1.33.1
+conda_install "$new" lib/libze_loader.so.1 level-zero=1.33.1
 cargo build -q --locked --workspace
 
 export ZE_ENABLE_ALT_DRIVERS=$PWD/target/debug/libze_opconform.so

@@ -6,7 +6,7 @@ source .ci/lib.sh
 
 apt_install g++ cmake ninja-build
 if [ -z "${OPCONFORM:-}" ]; then
-    cargo build -q --locked
+    cargo build -q --locked --workspace
     OPCONFORM=${CARGO_TARGET_DIR:-target}/debug/opconform
 fi
 results=$(mktemp)

@@ -10,4 +10,4 @@ venv=$OPCONFORM_CI_CACHE/result-readers
 "$venv/bin/pip" install -q --disable-pip-version-check playwright==1.66.1 junitparser markdown-it-py
 
 PEER_BIN=$(scripts/build-ggml-cpu.sh) LLAMA_CPP=$OPCONFORM_CI_CACHE/llama.cpp PATH=$venv/bin:$PATH \
-    cargo test --locked -p opconform --test cli -- --ignored --nocapture outside::
+    cargo test --locked --workspace --test cli -- --ignored --nocapture outside::

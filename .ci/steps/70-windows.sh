@@ -9,9 +9,8 @@ version=$(rustc --version | cut -d ' ' -f 2)
 sysroot=$OPCONFORM_CI_CACHE/rust-std-$target-$version
 
 # The standard library alone, which must be of the compiler's own version.
-[ -d "$sysroot/lib/rustlib/$target" ] ||
-    CONDA_OVERRIDE_WIN=10 micromamba create -y -q --no-deps -p "$sysroot" -c conda-forge \
-        "rust-std-$target=$version"
+CONDA_OVERRIDE_WIN=10 conda_install "$sysroot" "lib/rustlib/$target" --no-deps \
+    "rust-std-$target=$version"
 
 # The release profile does not optimise procedural macros, so it is the quicker one to check.
 RUSTFLAGS="--sysroot=$sysroot -D warnings" cargo check -q --locked --workspace --release \
