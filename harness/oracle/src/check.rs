@@ -41,9 +41,15 @@ fn attempt(trial: &mut Trial, backend: &mut dyn Backend, precision: &Precision) 
         None if backend.device().evidence == Evidence::Compiled => {
             Verdict::Skip("the driver executes nothing".to_owned())
         }
-        None => trial.judge(precision).map_or_else(Verdict::Fail, |closeness| {
-            trial.judge_gradient(precision).unwrap_or(Verdict::Pass { closeness })
-        }),
+        None => match trial.judge(precision) {
+            Ok(Some(closeness)) => {
+                trial.judge_gradient(precision).unwrap_or(Verdict::Pass { closeness })
+            }
+            Ok(None) => {
+                Verdict::Skip("the precision profile leaves the whole result undefined".to_owned())
+            }
+            Err(failure) => Verdict::Fail(failure),
+        },
     };
     Outcome { verdict, execution }
 }

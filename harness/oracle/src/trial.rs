@@ -99,8 +99,9 @@ impl<'a> Trial<'a> {
         backend.run(self.program, self.slots)
     }
 
-    /// Checks all that was read back. A pass gives the largest ratio of an error to its bound.
-    pub fn judge(&self, precision: &Precision) -> Result<f64, Failure> {
+    /// Checks all that was read back. A pass gives the largest ratio of an error to its bound, or
+    /// nothing if `precision` leaves every element of every result undefined.
+    pub fn judge(&self, precision: &Precision) -> Result<Option<f64>, Failure> {
         Judge::new(self.case, self.program, self.slots, precision).verdict()
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Mutex, PoisonError,
-    atomic::{AtomicU32, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
 use opconform_backend::{DType, Shape, Tensor};
@@ -26,6 +26,8 @@ pub(crate) struct Comparison<'a> {
     flushed_below: f64,
     /// The bits of an f32, which for values that are not negative sort as integers do.
     closeness: AtomicU32,
+    /// Whether some element has a bound at all.
+    bounded: AtomicBool,
     mismatches: Mutex<Option<Mismatches>>,
 }
 
@@ -44,6 +46,7 @@ impl<'a> Comparison<'a> {
             before,
             flushed_below,
             closeness: AtomicU32::new(0),
+            bounded: AtomicBool::new(false),
             mismatches: Mutex::new(None),
         }
     }
@@ -52,16 +55,20 @@ impl<'a> Comparison<'a> {
         Operand::stored(self.tensor.view, self.actual)
     }
 
-    /// The failure, or the largest ratio of an error to its bound.
-    pub fn finish(self) -> Result<f64, Failure> {
+    /// The failure, or the largest ratio of an error to its bound, if any element has one.
+    pub fn finish(self) -> Result<Option<f64>, Failure> {
         match self.mismatches.into_inner().unwrap_or_else(PoisonError::into_inner) {
             Some(mismatches) => Err(mismatches.failure(&self.tensor.name)),
-            None => Ok(f32::from_bits(self.closeness.into_inner()).min(1.0).into()),
+            None => {
+                let closeness = f32::from_bits(self.closeness.into_inner()).min(1.0);
+                Ok(self.bounded.into_inner().then_some(closeness.into()))
+            }
         }
     }
 
     /// Checks that each element is what storing some value within its bound would give.
     pub fn values(&self, index: Shape, expected: &[Approx]) {
+        self.note_bound(|| expected.iter().any(|x| x.error.is_finite() || !x.value.is_finite()));
         let got = self.actual().values(index, expected.len());
         // Each common type gets a loop of its own, which vectorises.
         match self.tensor.view.dtype {
@@ -70,6 +77,12 @@ impl<'a> Comparison<'a> {
             DType::BF16 => self.within(index, &got, expected, |value| round(DType::BF16, value)),
             dtype if dtype.is_quantized() => self.within(index, &got, expected, |value| value),
             dtype => self.within(index, &got, expected, |value| round(dtype, value)),
+        }
+    }
+
+    fn note_bound(&self, is_bounded: impl FnOnce() -> bool) {
+        if !self.bounded.load(Relaxed) && is_bounded() {
+            self.bounded.store(true, Relaxed);
         }
     }
 
@@ -103,6 +116,7 @@ impl<'a> Comparison<'a> {
 
     /// Checks that a run has exactly the packed bytes `expected`.
     pub fn bits(&self, index: Shape, expected: &[u8]) {
+        self.note_bound(|| true);
         let dtype = self.tensor.view.dtype;
         let (size, block_len) = (dtype.block_bytes(), dtype.block_len());
         let got =

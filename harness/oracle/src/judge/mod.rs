@@ -35,7 +35,7 @@ struct Judged {
     slot: Option<usize>,
     /// Its elements, if they are needed later.
     results: Option<Vec<Approx>>,
-    closeness: Result<f64, Failure>,
+    closeness: Result<Option<f64>, Failure>,
 }
 
 pub(crate) struct Judge<'a> {
@@ -44,7 +44,8 @@ pub(crate) struct Judge<'a> {
     slots: &'a [Vec<u8>],
     precision: &'a Precision,
     memory: Vec<Memory<'a>>,
-    closeness: f64,
+    /// Absent until a result with a bound has been compared, in a program that has results.
+    closeness: Option<f64>,
     /// Present when expectations are wanted rather than a verdict.
     expectations: Option<Vec<Expectation>>,
 }
@@ -57,11 +58,12 @@ impl<'a> Judge<'a> {
         precision: &'a Precision,
     ) -> Self {
         let memory = program.buffers.iter().map(|_| Memory::default()).collect();
-        Self { case, program, slots, precision, memory, closeness: 0.0, expectations: None }
+        let closeness = program.calls().all(|call| !call.observed).then_some(0.0);
+        Self { case, program, slots, precision, memory, closeness, expectations: None }
     }
 
     /// The first failure in the order of the steps, or how close the errors came to their bounds.
-    pub fn verdict(mut self) -> Result<f64, Failure> {
+    pub fn verdict(mut self) -> Result<Option<f64>, Failure> {
         self.steps().try_for_each(|(at, op)| self.step(at, op))?;
         Ok(self.closeness)
     }
@@ -116,8 +118,9 @@ impl<'a> Judge<'a> {
                 all.push(Expectation { tensor, slot, elements: elements.clone() });
             }
             self.memory[buffer.0].write(view, results);
-            verdict = verdict
-                .and(closeness.map(|closeness| self.closeness = self.closeness.max(closeness)));
+            verdict = verdict.and(closeness.map(|closeness| {
+                self.closeness = self.closeness.into_iter().chain(closeness).reduce(f64::max)
+            }));
         }
         verdict
     }
@@ -160,7 +163,7 @@ impl<'a> Judge<'a> {
             Output::new(&dst.view, comparison.as_ref(), read_by_op || self.expectations.is_some());
         (op.reference)(&Inputs { srcs, params: &call.params, precision, updated }, &output);
         let (results, rejection) = output.finish();
-        let closeness = comparison.map_or(Ok(0.0), Comparison::finish);
+        let closeness = comparison.map_or(Ok(None), Comparison::finish);
         Ok(Judged {
             slot,
             results,

@@ -38,6 +38,8 @@ fn assert_all_pass(cases: impl IntoIterator<Item = String>) {
         let id = format!("{case} fill={fill} seed={seed}");
         match Simulated::new(arithmetic, None).verdict(&id, &precision) {
             Verdict::Pass { .. } => {}
+            // Only a format narrower than f32 can overflow on these fills.
+            Verdict::Skip(_) if precision != STRICT => {}
             Verdict::Fail(failure) => {
                 let number = seed % PRECISIONS.len();
                 alarms.push(format!("{id}, precision {number}, {order:?}: {}", failure.message));
@@ -46,6 +48,17 @@ fn assert_all_pass(cases: impl IntoIterator<Item = String>) {
         }
     }
     assert!(alarms.is_empty(), "{} false alarms:\n{}", alarms.len(), alarms.join("\n"));
+}
+
+#[test]
+fn a_result_that_may_be_anything_is_no_pass() {
+    let verdict = |params: &str| {
+        let arithmetic = Arithmetic { precision: STRICT, order: Order::Forward, fused: false };
+        let id = format!("MUL_MAT a=f32[4096,2] b=f32[4096] {params} fill=large");
+        Simulated::new(arithmetic, None).verdict(&id, &Precision::PERMISSIVE)
+    };
+    assert!(matches!(verdict(""), Verdict::Skip(_)));
+    assert!(matches!(verdict("prec=f32"), Verdict::Pass { .. }));
 }
 
 #[test]
