@@ -29,4 +29,4 @@ pub use lines::{Line, Lines};
 pub use merge::{MergeError, merge};
 pub use run::{Reader, Record, Run};
 pub use speeds::Speeds;
-pub use timing::{Round, Timing, quantile};
+pub use timing::{Round, Timing, Yardstick, quantile};

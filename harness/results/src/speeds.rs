@@ -1,7 +1,8 @@
 //! Whether a case got slower between two `perf` runs, and the table that shows it.
 //!
 //! Interference only ever adds time, so a run is represented by its fastest round. That can be
-//! trusted as far as other rounds come near it, and as far as the machine kept its own speed.
+//! trusted as far as other rounds come near it, and as far as the machine kept its speed and had
+//! cores to spare.
 
 use std::{collections::HashMap, fmt};
 
@@ -34,7 +35,8 @@ impl Change {
         let both = |of: fn(&Timing) -> Option<f64>| of(old).zip(of(new));
         let (old_us, new_us) = both(fastest).unwrap_or((old.time_us, new.time_us));
         let drift = both(yardstick).map_or(0.0, |(old, new)| old.max(new) / old.min(new) - 1.0);
-        let noise = both(disagreement).map(|(old, new)| old + new + drift);
+        let host = drift + contention(old) + contention(new);
+        let noise = both(disagreement).map(|(old, new)| old + new + host);
         (old_us > 0.0 && new_us > 0.0).then_some(Self { old_us, new_us, noise })
     }
 }
@@ -44,7 +46,13 @@ fn fastest(timing: &Timing) -> Option<f64> {
 }
 
 fn yardstick(timing: &Timing) -> Option<f64> {
-    quantile(timing.rounds.iter().filter_map(|round| round.yardstick_us), 0.0)
+    quantile(timing.rounds.iter().filter_map(|round| Some(round.yardstick?.time_us)), 0.0)
+}
+
+/// What other work on the host usually adds to even the best sample of a round.
+fn contention(timing: &Timing) -> f64 {
+    let shares = timing.rounds.iter().filter_map(|round| Some(round.yardstick?.contention));
+    quantile(shares, 0.5).unwrap_or(0.0)
 }
 
 /// How far the lower quartile of the rounds lies above the fastest.

@@ -29,9 +29,18 @@ pub struct Timing {
 pub struct Round {
     /// Microseconds for one run, in the fastest sample.
     pub time_us: f64,
-    /// Microseconds that a fixed loop took just then, where the kernels run on the host.
+    /// The state of the host just then, if the kernels run on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub yardstick_us: Option<f64>,
+    pub yardstick: Option<Yardstick>,
+}
+
+/// How a loop that never changes fared.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Yardstick {
+    /// Microseconds for one lap that nothing interrupts.
+    pub time_us: f64,
+    /// The share that interruptions added, over as long as one of the case's samples.
+    pub contention: f64,
 }
 
 impl Timing {

@@ -4,6 +4,7 @@
 //! lie. So each case is visited once in each of several rounds, and each round has a new worker.
 
 pub mod samples;
+mod yardstick;
 
 use std::collections::BTreeMap;
 
@@ -95,7 +96,7 @@ fn timing(work: Work, visits: &[Samples]) -> Option<Timing> {
     let time_us = at(0.5).filter(|&median| median > 0.0)?;
     let round = |visit: &Samples| {
         let time_us = quantile(visit.device.iter().copied(), 0.0)?;
-        Some(Round { time_us, yardstick_us: visit.yardstick })
+        Some(Round { time_us, yardstick: visit.yardstick })
     };
     Some(Timing {
         time_us,

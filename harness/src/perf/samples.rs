@@ -1,16 +1,15 @@
 //! A worker's part in `perf`: one visit to one case.
 
-use std::{
-    hint::black_box,
-    iter,
-    time::{Duration, Instant},
-};
+use std::{iter, time::Duration};
 
 use opconform_backend::{
     Backend, Evidence, Execution, GUARD, GraphTime, HostMemory, Program, RunError, Step, Transfer,
 };
 use opconform_oracle::{Case, Slots, Trial};
+use opconform_results::Yardstick;
 use serde::{Deserialize, Serialize};
+
+use super::yardstick;
 
 /// The length of a sample: long beside the wait that ends it, and short enough that some escape
 /// every interruption.
@@ -18,8 +17,8 @@ const SAMPLE: Duration = Duration::from_millis(1);
 /// The most launches in a sample.
 const MOST_LAUNCHES: usize = 128;
 /// The time that the samples of one visit take together, and the most that there are.
-const VISIT: Duration = Duration::from_millis(30);
-const MOST_SAMPLES: usize = 30;
+const VISIT: Duration = Duration::from_millis(20);
+const MOST_SAMPLES: usize = 20;
 
 /// What one visit measured. Times are in microseconds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,8 +29,8 @@ pub struct Samples {
     pub host: Vec<f64>,
     /// The runs in each sample.
     pub runs: usize,
-    /// The time of a fixed loop, if the kernels run on the host.
-    pub yardstick: Option<f64>,
+    /// The state of the host, if the kernels run on it.
+    pub yardstick: Option<Yardstick>,
 }
 
 fn micros(time: Duration) -> f64 {
@@ -55,7 +54,6 @@ pub fn take(
     let [cold_pass, pass] = [&cold, &warm].map(|it| mean_pass(&it.times, case.passes));
     let estimate = pass.device.min(cold_pass.device).max(Duration::from_nanos(1));
     let (mut times, mut runs) = (vec![pass], 1);
-    let before = yardstick(backend);
     if estimate < VISIT / 2 {
         runs = (SAMPLE.div_duration_f64(estimate) as usize).min(MOST_LAUNCHES / calls).max(1);
         let count = (VISIT.div_duration_f64(estimate * runs as u32) as usize).min(MOST_SAMPLES);
@@ -64,6 +62,7 @@ pub fn take(
         // The first sample meets caches as the uploads left them.
         times = backend.run(&repeated, &mut slots)?.times.into_iter().skip(1).collect();
     }
+    let is_on_host = backend.device().evidence == Evidence::Cpu;
     let samples = Samples {
         device: times.iter().map(|time| micros(time.device) / runs as f64).collect(),
         host: times
@@ -71,7 +70,7 @@ pub fn take(
             .filter_map(|time| Some(micros(time.host?) / (runs * calls) as f64))
             .collect(),
         runs,
-        yardstick: before.zip(yardstick(backend)).map(|(before, after)| before.min(after)),
+        yardstick: is_on_host.then(|| yardstick::measure(estimate)).flatten(),
     };
     Ok((warm, samples))
 }
@@ -105,24 +104,6 @@ fn slots_for(repeated: &Program, filled: &mut Slots) -> Vec<Vec<u8>> {
     let uploads = repeated.buffers.len();
     let words = repeated.transfers().skip(uploads).map(|transfer| vec![0; transfer.range.len()]);
     filled.0.drain(..uploads).chain(words).collect()
-}
-
-/// The best time of a loop that never changes, and so shows how fast the host is just now.
-fn yardstick(backend: &dyn Backend) -> Option<f64> {
-    const TRIES: usize = 8;
-    const PASSES: usize = 64;
-    if backend.device().evidence != Evidence::Cpu {
-        return None;
-    }
-    let mut values = vec![1f32; 1 << 15];
-    let time = |_| {
-        let start = Instant::now();
-        for _ in 0..PASSES {
-            black_box(&mut values).iter_mut().for_each(|value| *value = *value * 0.5 + 1.0);
-        }
-        start.elapsed()
-    };
-    (0..TRIES).map(time).min().map(micros)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Comparing the speeds of two runs, on made-up times.
 
-use opconform_results::{Mode, Round, Run, Speeds, Status, Timing, output::Format};
+use opconform_results::{Mode, Round, Run, Speeds, Status, Timing, Yardstick, output::Format};
 
 use crate::fixtures::{jsonl, read_run, run};
 
@@ -8,7 +8,8 @@ const QUIET: [f64; 5] = [100.0, 101.0, 102.0, 100.5, 160.0];
 
 fn timed(rounds: impl IntoIterator<Item = f64>, yardstick: f64) -> Run {
     let mut run = run(&[("ADD a=f32[8]", Status::Pass)]);
-    let round = |time_us| Round { time_us, yardstick_us: Some(yardstick) };
+    let yardstick = Some(Yardstick { time_us: yardstick, contention: 0.0 });
+    let round = |time_us| Round { time_us, yardstick };
     let rounds = rounds.into_iter().map(round).collect();
     run.header.mode = Mode::Perf;
     run.cases[0].timing = Some(Timing { time_us: 1.0, rounds, ..Timing::default() });
@@ -41,7 +42,10 @@ fn noise_of_each_kind_raises_no_alarm() {
     let interrupted = timed([300.0, 101.0, 250.0, 400.0, 280.0], 50.0);
     assert_eq!(verdict(&old, &interrupted), (String::new(), 0));
     let unsettled = timed([120.0, 170.0, 190.0, 200.0, 230.0], 50.0);
-    for new in [unsettled, scaled(1.2, 61.0), timed([130.0], 50.0)] {
+    let mut crowded = scaled(1.2, 50.0);
+    let rounds = crowded.cases[0].timing.iter_mut().flat_map(|timing| &mut timing.rounds);
+    rounds.flat_map(|round| &mut round.yardstick).for_each(|yardstick| yardstick.contention = 0.3);
+    for new in [unsettled, crowded, scaled(1.2, 61.0), timed([130.0], 50.0)] {
         assert_eq!(verdict(&old, &new), ("too noisy to tell".into(), 0));
     }
 }
