@@ -7,7 +7,7 @@ use std::{
 };
 
 use opconform_backend::{Backend, Device, Profile};
-use opconform_level_zero::{OpSignature, Table};
+use opconform_level_zero::{OpSignature, OpenError, Table};
 use opconform_oracle::Op;
 use opconform_results::{Header, Mode};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -78,7 +78,12 @@ impl BackendArgs {
         }
         self.kernels.as_deref().map(read_table).transpose()?;
         let backend = opconform_level_zero::open(self.device.as_deref(), self.kernels.as_deref())
-            .map_err(|error| refusal(error.is_usage(), error))?;
+            .map_err(|error| match error {
+            OpenError::UnknownDevice(name) => {
+                refusal(true, format_args!("{name}; a device of ggml needs --ggml DIR"))
+            }
+            error => refusal(error.is_usage(), error),
+        })?;
         let fallback = backend.is_fallback();
         Ok((Box::new(backend), fallback))
     }

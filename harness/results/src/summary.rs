@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     Header, Outcome, Run, Tally,
-    gate::{Change, Judgement, Kind},
+    gate::{Judgement, Kind},
     text::{self, code, markdown},
 };
 
@@ -35,8 +35,12 @@ impl fmt::Display for Console<'_> {
         for (kind, changes) in judgement.changes.iter().rev() {
             let prefix = if kind.is_regression() { "REGRESSION, " } else { "" };
             writeln!(f, "{prefix}{kind}: {}", changes.len())?;
-            for Change { case, detail } in changes.iter().take(CONSOLE_ROWS) {
-                writeln!(f, "  {}\n      {}", text::line(case), text::line(detail))?;
+            let shown = &changes[..changes.len().min(CONSOLE_ROWS)];
+            for alike in shown.chunk_by(|a, b| a.detail == b.detail) {
+                alike
+                    .iter()
+                    .try_for_each(|change| writeln!(f, "  {}", text::line(&change.case)))?;
+                writeln!(f, "      {}", text::line(&alike[0].detail))?;
             }
             if changes.len() > CONSOLE_ROWS {
                 writeln!(f, "  and {} more", changes.len() - CONSOLE_ROWS)?;

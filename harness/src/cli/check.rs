@@ -25,19 +25,19 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit, Error> {
         let mut out = console::stdout();
-        let checked = self.paths.iter().try_for_each(|path| match kernel_folder(path) {
-            Some(folder) => check_kernels(&mut out, folder),
-            None => check_cases(&mut out, path),
+        let checked = self.paths.iter().try_for_each(|path| match holds_kernels(path) {
+            true => check_kernels(&mut out, path),
+            false => check_cases(&mut out, path),
         });
         let flushed = out.flush().map_err(Error::from);
         printed(checked.and(flushed))
     }
 }
 
-/// The folder of kernels that `path` is, or whose table it is.
-fn kernel_folder(path: &Path) -> Option<&Path> {
+/// Whether `path` is a supports-op table, or its folder.
+fn holds_kernels(path: &Path) -> bool {
     let table = opconform_level_zero::Table::FILE;
-    if path.ends_with(table) { path.parent() } else { path.join(table).is_file().then_some(path) }
+    path.ends_with(table) || path.join(table).is_file()
 }
 
 fn check_kernels(out: &mut impl Write, folder: &Path) -> Result<(), Error> {

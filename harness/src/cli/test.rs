@@ -150,6 +150,9 @@ pub fn exit(header: &Header, tally: &Tally) -> Result<Exit, Error> {
     match (tally.failures(), done, tally.total()) {
         (1.., _, _) => Ok(Exit::Failures),
         (_, 1.., _) => Ok(Exit::Success),
+        (_, _, 0) if header.selection.params.is_some() => Err(Error::Incomplete(
+            "nothing ran: the selection has no cases; -p matches the ids that `list` prints".into(),
+        )),
         (_, _, 0) => Err(Error::Incomplete("nothing ran: the selection has no cases".into())),
         _ if header.evidence == Evidence::Compiled => {
             Err(Error::Incomplete("nothing ran: this driver only compiles kernels".into()))

@@ -117,9 +117,43 @@ impl Summary {
         if idle.peek().is_some() {
             writeln!(
                 out,
-                "\n{HEADING}Barriers and waits that ordered nothing in this run{HEADING:#}"
+                "\n{HEADING}The host's barriers and waits that ordered nothing{HEADING:#}"
             )?;
         }
         idle.try_for_each(|(site, _)| writeln!(out, "  {}", plain(site)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use opconform_results::Status;
+
+    use super::*;
+
+    fn text(summary: &Summary) -> String {
+        let mut out = Vec::new();
+        summary.write(&mut out, false).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn a_wait_is_listed_only_if_no_case_needed_it() {
+        let mut summary = Summary::default();
+        summary.add_waits([("idle".into(), false), ("rare".into(), true)].into());
+        summary.add_waits([("rare".into(), false)].into());
+        let text = text(&summary);
+        assert!(text.ends_with("\n  idle\n") && !text.contains("rare"), "{text}");
+    }
+
+    #[test]
+    fn many_ops_with_only_skips_take_one_line_once_something_ran() {
+        let mut summary = Summary::default();
+        for op in (0..20).map(|number| format!("OP{number}")) {
+            summary.add(&CaseResult::new(&op, &op, Status::Skip, "no kernel"));
+        }
+        assert!(text(&summary).contains("OP7: no kernel"));
+        summary.add(&CaseResult::passed("NEG", "NEG"));
+        let text = text(&summary);
+        assert!(text.contains("and 20 ops with every") && !text.contains("OP7"), "{text}");
     }
 }

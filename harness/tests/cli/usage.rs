@@ -17,6 +17,7 @@ fn a_wrong_option_exits_2_and_names_its_cause() {
         ("import mac.log", "CR alone"),
         ("--op MUL_MTA", "did you mean `MUL_MAT`?"),
         ("-o ADD -b emu:bmh", "`emu:bmg`"),
+        ("-o ADD -b SYCL0", "needs --ggml"),
         ("-o 'ADD('", "unclosed group"),
         ("--suite quik", "did you mean `quick`?"),
         ("--shard 0/4", "I from 1 to N"),

@@ -71,8 +71,9 @@ impl Table {
         Self::new(source, &bundled_module)
     }
 
-    /// The table in a user's `folder`.
-    pub fn read(folder: &Path) -> Result<Self, TableError> {
+    /// The table that `path` is, or that the folder `path` holds.
+    pub fn read(path: &Path) -> Result<Self, TableError> {
+        let folder = path.parent().filter(|_| path.ends_with(Self::FILE)).unwrap_or(path);
         let source = yaml::Source::read(&folder.join(Self::FILE))?;
         Self::new(source, &|name| read_module(&folder.join(name)).map(Cow::Owned))
     }
