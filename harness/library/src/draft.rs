@@ -17,6 +17,9 @@ use crate::{
 /// What `block` means when no type is quantised.
 const PLAIN_BLOCK: usize = 32;
 
+/// Enough to bring any size that fits a tensor down to 1.
+const MAX_HALVINGS: u32 = 36;
+
 /// Why a point is no case.
 #[derive(Debug)]
 pub(crate) enum Refusal {
@@ -52,12 +55,24 @@ pub(crate) fn build(space: &Space, point: &[usize], seed: u64) -> Built {
         Some(Size::Beyond(elements)) => Some(*elements),
         _ => None,
     });
-    draft.finish(goal.map_or(Ok(0), |goal| draft.size_beyond(goal))?)
+    let grown = goal.map_or(Ok(0), |goal| draft.size_beyond(goal))?;
+    match space.fit_within {
+        Some(most) => draft.fit(grown, most),
+        None => draft.finish(grown),
+    }
+}
+
+/// The elements of all tensors, over all runs.
+pub(crate) fn elements(case: &Case, program: &Program) -> usize {
+    let once: usize = program.tensors.iter().map(|tensor| tensor.view.elements()).sum();
+    once.saturating_mul(case.passes * case.repeats)
 }
 
 struct Draft<'a> {
     space: &'a Space,
     sizes: Vec<Option<&'a Size>>,
+    /// How often the sizes that are for any dim are halved.
+    halvings: u32,
     tensors: Vec<TensorDraft<'a>>,
     params: Vec<Option<&'a Template>>,
     steps: &'a [Template],
@@ -112,6 +127,7 @@ impl<'a> Draft<'a> {
         Self {
             space,
             sizes: vec![None; space.dims.len()],
+            halvings: 0,
             tensors: vec![TensorDraft::default(); space.tensors.len()],
             params: vec![None; space.params.len()],
             steps: &[],
@@ -148,6 +164,19 @@ impl<'a> Draft<'a> {
         let growth = trials.map(|(small, large)| large - small).max().filter(|&growth| growth > 0);
         let growth = growth.ok_or_else(|| refusal("the dim makes no tensor larger"))?;
         Ok((goal.saturating_mul(TRIAL) / growth).saturating_add(3))
+    }
+
+    /// The first case with at most `most` elements, as all sizes are halved together. They are
+    /// rounded up, so that powers of two stay aligned and most other sizes stay ragged.
+    fn fit(mut self, grown: i64, most: usize) -> Built {
+        loop {
+            let built = self.finish(grown);
+            match &built {
+                Ok((case, program)) if elements(case, program) <= most => return built,
+                _ if self.halvings < MAX_HALVINGS => self.halvings += 1,
+                _ => return built.and(Err(refusal("it is too large however it is halved"))),
+            }
+        }
     }
 
     /// The case, with `grown` as the size of any dim that is to grow.
@@ -191,7 +220,10 @@ impl<'a> Draft<'a> {
             let size = match size {
                 None => own,
                 Some(Size::Exactly(size)) => sizes.eval(size)?,
-                Some(Size::Near(size)) => within(dim.limits, sizes.eval(size)?),
+                Some(Size::Near(size)) => {
+                    let halved = round_up(sizes.eval(size)?, 1 << self.halvings) >> self.halvings;
+                    within(dim.limits, halved)
+                }
                 Some(Size::Beyond(_)) => within(dim.limits, grown),
             };
             let blocks = quantized.iter().filter(|(row_dim, _)| *row_dim == Some(&dim.name));

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
-use opconform_backend::{Program, UnknownName, yaml::Place};
+use opconform_backend::{UnknownName, yaml::Place};
 use opconform_oracle::Case;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::{
     Suite,
     choice::{self, Choice, Size},
-    draft::Refusal,
+    draft::{Refusal, elements},
     expand::{Picking, Vary},
     fault::{At, Fault, ensure},
     file::Form,
@@ -78,11 +78,6 @@ impl Plan {
             (case, if deferred { Suite::Full } else { suite })
         })
     }
-}
-
-fn elements(case: &Case, program: &Program) -> usize {
-    let once: usize = program.tensors.iter().map(|tensor| tensor.view.elements()).sum();
-    once.saturating_mul(case.passes * case.repeats)
 }
 
 fn number(value: &Values, place: &Place) -> Result<usize, Fault> {
@@ -189,6 +184,8 @@ impl<'a> Narrowing<'a> {
                 space.set(Axis { key: Key::Dims(key), choices: sizes.clone(), crossed: true });
             }
         }
+        let fit = entry.fit_within.as_ref().map(|most| number(most, &place.key("fit_within")));
+        space.fit_within = fit.transpose()?;
         let inputs = space.free_tensors().into_iter().filter(|&tensor| tensor != RESULT);
         let mut overlay = Overlay { space: &mut space, role: Role::Entry };
         if let Some(axes) = &entry.every_tensor {

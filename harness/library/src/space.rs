@@ -21,6 +21,8 @@ pub(crate) struct Space {
     pub params: Vec<String>,
     /// Where two axes set the same thing, the later one wins.
     pub axes: Vec<Axis>,
+    /// The sizes that are for any dim are halved until a case has at most this many elements.
+    pub fit_within: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +86,7 @@ impl Space {
             tensors: vec![Tensor { name: DST.into(), fixed: false }],
             params: Vec::new(),
             axes: vec![Axis { key: Key::Fill, choices: fills, crossed: false }],
+            fit_within: None,
         }
     }
 

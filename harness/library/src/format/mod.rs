@@ -165,6 +165,8 @@ with_axes! {
         pub vary: Option<Values>,
         /// Takes this many valid draws, if there are more combinations than that.
         pub draw: Option<u32>,
+        /// Halves the sizes that are for any dim, until a case has at most this many elements.
+        pub fit_within: Option<Values>,
         /// Cases with more elements than this, over all tensors and runs, are only in `full`.
         pub defer_above: Option<Values>,
         /// Whether a result of all zeros is the point of these cases.

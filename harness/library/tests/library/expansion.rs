@@ -68,6 +68,12 @@ fn each_pair_changes_two_dims_at_a_time() {
 }
 
 #[test]
+fn fit_within_halves_all_sizes_together() {
+    let expected = ["ADD a=f32[129,4] b=f32[129,2] fill=normal seed=1"];
+    assert_eq!(own_ids("first_dim: 1027, every_dim: 16, fit_within: 2000"), expected);
+}
+
+#[test]
 fn limits_bind_the_sizes_that_are_for_any_dim() {
     let file = own_file("  - { name: e, each_dim: [1, 7, 99] }\n")
         + "fixed: [rows, r]\nlimits: { n: { min: 3, max: 16, step: 4 } }";
