@@ -42,7 +42,7 @@ def kinds(lines: list[Line]) -> dict[Kind, str]:
     found: dict[Kind, str] = {}
     for line in lines:
         if line.get("status") not in (None, "pass", "skip"):
-            symptom = line.get("symptom", line["status"])
+            symptom: str = line.get("symptom") or line["status"]
             found.setdefault((line["op"], symptom), line["id"])
         # A crash is never a matter of bounds, and its symptom already holds the message.
         elif (finding := line.get("finding")) and not finding["cause"].startswith(
