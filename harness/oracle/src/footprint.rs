@@ -1,6 +1,6 @@
-//! The host memory that judging a case takes, beside its transfers.
+//! The host memory that filling and judging a case take, beside its slots.
 
-use opconform_backend::{Call, Program, View};
+use opconform_backend::{Call, HostMemory, Program, Step, View};
 
 use crate::{Case, reference::Approx};
 
@@ -8,9 +8,9 @@ use crate::{Case, reference::Approx};
 const WORKING: u64 = 64;
 /// Bytes for each row of a result, where a table says where each one comes from.
 const ROW_ENTRY: u64 = 64;
-/// The most rows, and planes, that all the threads of a large machine work on at once.
-const ROWS: usize = 256;
-const PLANES: usize = 32;
+/// The threads of a large machine, and the rows that they work on at once.
+const THREADS: usize = 32;
+const ROWS: usize = 8 * THREADS;
 
 /// What an op's reference holds at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,20 +35,20 @@ impl Footprint {
             views.iter().map(|view| held(view) as u64).sum::<u64>()
         };
         let rows = |view: &View| view.ne[0] * view.rows().min(ROWS);
-        let planes = |view: &View| view.ne[0] * view.ne[1] * PLANES.min(view.ne[2] * view.ne[3]);
+        let planes = |view: &View| view.ne[0] * view.ne[1] * THREADS.min(view.ne[2] * view.ne[3]);
         let table = ROW_ENTRY * dst.rows() as u64;
         let operands = (size_of::<f64>() + size_of::<Approx>()) as u64 * over(srcs, View::elements);
         match self {
             Self::Runs => 0,
             Self::RowTable => table,
-            Self::Rows => table + WORKING * (over(srcs, rows) + rows(dst) as u64),
+            Self::Rows => 2 * table + WORKING * (over(srcs, rows) + rows(dst) as u64),
             Self::Planes => WORKING * over(srcs, planes),
             Self::Operands => operands,
             Self::Whole => operands + (size_of::<Approx>() * dst.elements()) as u64,
         }
     }
 
-    /// An upper estimate of the bytes that judging `case`, which lowers to `program`, takes.
+    /// An upper estimate of the bytes for `case`, which lowers to `program`.
     pub fn of_case(case: &Case, program: &Program) -> u64 {
         let calls: Vec<_> = program.calls().zip(case.uses()).collect();
         let working = calls.iter().map(|&(call, used)| {
@@ -61,8 +61,24 @@ impl Footprint {
         let kept = calls.iter().enumerate().map(|(at, &(call, _))| {
             kept_for(program, call, calls[at + 1..].iter().map(|&(later, _)| later))
         });
-        working.max().unwrap_or(0) + kept.sum::<u64>()
+        let filling = program.tensors[..case.inputs.len()].iter().map(|input| {
+            let rows = size_of::<f64>() * input.view.ne[0] * input.view.rows().min(THREADS);
+            // Neither the device's copy nor the one that is read back exists yet.
+            rows.saturating_sub(2 * program[input.buffer].size) as u64
+        });
+        let staging = program.steps.iter().map(|step| staged(program, step));
+        working.chain(filling).max().unwrap_or(0) + kept.chain(staging).sum::<u64>()
     }
+}
+
+/// The copies that a step needs beside its slot.
+fn staged(program: &Program, step: &Step) -> u64 {
+    let (Step::Upload(transfer) | Step::ReadBack(transfer)) = step else { return 0 };
+    let (image, len) = (program[transfer.buffer].image().len(), transfer.range.len());
+    let staging = if transfer.memory == HostMemory::Heap { 0 } else { len };
+    // A part is cut from a whole new image, and the judge applies it to a copy of the old one.
+    let is_part = matches!(step, Step::Upload(_)) && len < image;
+    (staging + if is_part { 2 * image - len } else { 0 }) as u64
 }
 
 /// A result that a later call reads is kept with its bounds, and so is the rest of its buffer.

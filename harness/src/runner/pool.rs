@@ -208,6 +208,10 @@ impl<J: Job, R: Report> Pool<J, R> {
         if held().next().is_some() && !(in_use + self.need(&attempt.job)).fits(budget) {
             return Ok(None);
         }
+        if !self.need(&attempt.job).fits(self.budget) {
+            // It needs the memory that the workers, all idle, keep from earlier jobs.
+            self.workers.retain(|worker| !worker.used);
+        }
         let lanes = self.greeting.lanes;
         let roomiest = (0..self.workers.len())
             .filter(|&index| self.workers[index].accepts(attempt, lanes))

@@ -29,7 +29,8 @@ fn cover(
 }
 
 fn between(lowest: f64, highest: f64) -> impl Fn(f64) -> f64 {
-    move |x| x.round_ties_even().clamp(lowest, highest)
+    // Adding 1.5 * 2^52 rounds to an integer without a call to the C library.
+    move |x| x.clamp(lowest, highest) + 1.5 / f64::EPSILON - 1.5 / f64::EPSILON
 }
 
 fn among(levels: &[i8; 16]) -> impl Fn(f64) -> f64 {

@@ -123,10 +123,12 @@ fn reference(call: &Inputs, out: &Output) {
     let (r2, r3) = (b2 / a2, b3 / a3);
     let groups = (0..a2 * a3).map(|plane| {
         let (i2, i3) = (plane % a2, plane / a2);
-        let columns = itertools::iproduct!(i3 * r3..(i3 + 1) * r3, i2 * r2..(i2 + 1) * r2, 0..n);
-        let columns =
-            columns.map(|(i3, i2, i1)| Column { from: [0, i1, i2, i3], to: [0, i1, i2, i3] });
-        Group { plane: [i2, i3], columns: columns.collect() }
+        let rows = itertools::iproduct!(i3 * r3..(i3 + 1) * r3, i2 * r2..(i2 + 1) * r2, 0..n);
+        // No spare capacity: there can be millions of planes with one column each.
+        let mut columns = Vec::with_capacity(r3 * r2 * n);
+        columns
+            .extend(rows.map(|(i3, i2, i1)| Column { from: [0, i1, i2, i3], to: [0, i1, i2, i3] }));
+        Group { plane: [i2, i3], columns }
     });
     multiply(call, out, [&a, &b], &groups.collect::<Vec<_>>());
 }

@@ -200,7 +200,8 @@ fn rotate(call: &Inputs, out: &Output, direction: f64) {
         gain = gain * (1.0 + 0.1 * maths.ln(1.0 / call.scalar("freq_scale")));
     }
     let (start, pairs) = (params.size("n_offs"), frequencies.len());
-    let neighbours = Mode::of(params) == Mode::Normal;
+    let mode = Mode::of(params);
+    let roles: Vec<_> = (0..2 * pairs).map(|at| Role::new(mode, pairs, at)).collect();
     let [channels, heads, tokens, batch] = a.ne;
 
     out.jobs(tokens, channels * heads * batch, |token| {
@@ -211,37 +212,41 @@ fn rotate(call: &Inputs, out: &Output, direction: f64) {
             (maths.cos(angle) * gain, maths.sin(angle) * gain)
         };
         let turns: Vec<_> = frequencies.iter().map(turn).collect();
+        // A pair (x, y) becomes (x cos - y sin, y cos + x sin).
+        let sine =
+            |role: &Role| if role.is_first { -turns[role.pair].1 } else { turns[role.pair].1 };
+        let sines: Vec<_> = roles.iter().map(sine).collect();
+        let cosines: Vec<_> = roles.iter().map(|role| turns[role.pair].0).collect();
+        let mut partners = vec![Approx::ZERO; roles.len()];
         for i3 in 0..batch {
             let index = [0, 0, token, i3];
             let mut plane = a.run(index, channels * heads);
             for row in plane.chunks_exact_mut(channels) {
-                turn_pairs(&mut row[start..start + 2 * pairs], &turns, neighbours);
+                let row = &mut row[start..][..roles.len()];
+                partners.iter_mut().zip(&roles).for_each(|(x, role)| *x = row[role.partner]);
+                simd::combine(&mut partners, &sines, |x, sin| x * sin);
+                simd::combine(row, &cosines, |x, cos| x * cos);
+                simd::combine(row, &partners, |x, y| x + y);
             }
             out.put(index, &plane);
         }
     });
 }
 
-/// Turns each pair by its cosine and sine. Pairs are `neighbours`, or else one from each half.
-fn turn_pairs(channels: &mut [Approx], turns: &[(Approx, Approx)], neighbours: bool) {
-    #[inline(always)]
-    fn turn(x: &mut Approx, y: &mut Approx, (cos, sin): (Approx, Approx)) {
-        (*x, *y) = (*x * cos - *y * sin, *x * sin + *y * cos);
+/// The place of one rotated channel in its pair.
+struct Role {
+    pair: usize,
+    is_first: bool,
+    /// The pair's other channel.
+    partner: usize,
+}
+
+impl Role {
+    fn new(mode: Mode, pairs: usize, channel: usize) -> Self {
+        let (pair, partner) = match mode {
+            Mode::Normal => (channel / 2, channel ^ 1),
+            _ => (channel % pairs, (channel + pairs) % (2 * pairs)),
+        };
+        Self { pair, is_first: channel < partner, partner }
     }
-    simd::vectorized(
-        channels,
-        #[inline(always)]
-        |channels| {
-            if neighbours {
-                for ([x, y], &by) in channels.as_chunks_mut().0.iter_mut().zip(turns) {
-                    turn(x, y, by);
-                }
-            } else {
-                let (xs, ys) = channels.split_at_mut(turns.len());
-                for ((x, y), &by) in xs.iter_mut().zip(ys).zip(turns) {
-                    turn(x, y, by);
-                }
-            }
-        },
-    );
 }
