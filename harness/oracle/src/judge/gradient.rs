@@ -83,7 +83,7 @@ impl<'a> Differences<'a> {
             Ok(_) if expected.iter().all(|x| x.value.abs() <= x.error) => {
                 Verdict::Skip("a gradient of all zeros would be within the bounds".to_owned())
             }
-            Ok(closeness) => Verdict::Pass { closeness },
+            Ok(closeness) => Verdict::Pass { closeness: closeness.unwrap_or(0.0) },
         }
     }
 
