@@ -108,6 +108,11 @@ impl<'a> Instance<'a> {
 
     /// Allocates the chunks, and gives every tensor its address.
     pub fn place(&mut self, schedule: &Schedule) -> Result<(), RunError> {
+        // The CPU backend keeps its work buffer. A kernel for which none is planned would overrun
+        // that of an earlier case, pass, and leave a damaged heap for a later one.
+        if self.session.device.family == "CPU" {
+            self.session.stream.renew().map_err(|error| RunError::DeviceLost(error.to_string()))?;
+        }
         for &chunk in &schedule.chunks {
             self.add_chunk(chunk)?;
         }

@@ -168,11 +168,16 @@ impl Stream {
 
     /// Discards whatever the abort with `message` left half done in this stream.
     fn replace_after(&self, message: String) -> RunError {
-        let Ok(fresh) = self.device.start(self.threads) else {
-            return RunError::DeviceLost(message);
-        };
-        self.handle.swap(&fresh.handle);
-        RunError::Aborted(message)
+        match self.renew() {
+            Ok(()) => RunError::Aborted(message),
+            Err(_) => RunError::DeviceLost(message),
+        }
+    }
+
+    /// Starts this stream anew, without what it kept from earlier graphs.
+    pub fn renew(&self) -> Result<(), OpenError> {
+        self.handle.swap(&self.device.start(self.threads)?.handle);
+        Ok(())
     }
 }
 
