@@ -34,6 +34,12 @@ cases:
     dims: { "kw, kh": [[35, 33], [259, 2], [2, 259]], width: 3, height: 2, channels: 2, filters: 2, batch: 1 }
     tensors: { a: { type: listed } }
 
+  - name: images
+    why: Both sides of a real image outgrow a tile, with or without a stride.
+    dims: { width: 67, height: 65, kh: 3, "s0, s1": [[1, 1], [2, 2]], channels: 2, filters: 3, batch: 1 }
+    tensors: { a: { type: listed } }
+    params: { p0: 1, p1: 1 }
+
   - name: one-dim
     why: Audio models unfold along one dim, with the channels in dim 1.
     op: IM2COL

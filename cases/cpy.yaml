@@ -44,7 +44,7 @@ cases:
   - name: conversions
     why: Each pair of plain types rounds to nearest even, and keeps infinities and subnormals.
     dims: { n0: [32, 67] }
-    tensors: { a: { type: [float, i32] }, dst: { type: [float, i32] } }
+    tensors: { a: { type: [float, i32], layout: [contiguous, swapped-1-2] }, dst: { type: [float, i32] } }
     fill: [ties, extreme]
 
   - name: every-16-bit-value
@@ -76,4 +76,4 @@ cases:
   - name: transposed-tiles
     why: A transpose goes through tiles in local memory, which both edges leave ragged.
     dims: { n0: [15, 32, 70], n1: [17, 64, 65], n2: [1, 3], n3: 1 }
-    tensors: { a: { type: float, layout: transposed } }
+    tensors: { a: { type: float, layout: transposed }, dst: { type: [a, f16] } }

@@ -91,6 +91,18 @@ cases:
     draw: 48
     vary: none
 
+  - name: prompts
+    why: Whole tiles of queries, in groups, take the main kernel; a long cache is split for them too.
+    dims: { "dk, kv, tokens, group": [[128, 256, 64, 4], [64, 512, 128, 1], [64, 2048, 16, 2]], kv_heads: 1 }
+    tensors: { k: { type: [f16, q8_0] } }
+    fill: exact
+
+  - name: vision-encoders
+    why: Every patch sees every other, with no mask, and heads of odd sizes.
+    dims: { dk: [64, 72, 80], kv: 81, tokens: kv, kv_heads: 2 }
+    tensors: { mask: { present: false } }
+    fill: [exact, dominant]
+
   - name: ragged-tiles
     why: Neither the queries nor the cache fill their last tile.
     dims: { kv: [33, 113, 257], tokens: [7, 35, 75], kv_heads: 1, group: [1, 3] }

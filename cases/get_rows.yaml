@@ -35,8 +35,8 @@ cases:
 
   - name: wide-rows
     why: A row of many blocks is shared between groups.
-    dims: { n0: 17 blocks, rows: 3, picked: 2, n2: 1, n3: 1 }
-    tensors: { a: { type: quantized, usage: weights } }
+    dims: { n0: 17 blocks, rows: 3, picked: 9, n2: 1, n3: 1 }
+    tensors: { a: { type: [float, i32, quantized], usage: weights } }
 
   - name: known-scale-edges
     why: SYCL decoded NVFP4's unsigned scales as signed, which shows at the top exponent.

@@ -16,3 +16,8 @@ cases:
     why: When the groups do not divide the channels, the last one is smaller.
     dims: { per_group: 1, groups: [7, 11], batch: [1, 2] }
     params: { n_groups: [2, 3, 4] }
+
+  - name: images
+    why: Diffusion models have 32 groups, each of which outgrows a work-group.
+    dims: { width: [16, 33], height: 32, per_group: 2, groups: 32, batch: 1 }
+    fill: [exact, normal]

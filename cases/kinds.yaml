@@ -84,6 +84,14 @@ kinds:
     first_dim: min(own, 8)
     defer_above: 2^16
 
+  - name: large-transposes
+    why: A transposed operand goes through tiles in local memory once both its edges are long.
+    each_tensor: { layout: transposed }
+    each_pair: [[259, 261]]
+    among_first: 2
+    every_dim: 1
+    defer_above: 2^19
+
   - name: mixed-layouts
     why: Real graphs pass several views to one op.
     every_tensor: { layout: [contiguous, contiguous, realistic, padded-rows] }
@@ -151,8 +159,8 @@ kinds:
     defer_above: *budget
 
   - name: two-dims-in-tiles
-    why: A tile has two edges, and its corner is ragged only if both are.
-    each_pair: [[33, 35], [70, 17]]
+    why: A tile has two edges, and its corner is ragged, or needs no bounds check, only if both agree.
+    each_pair: [[33, 35], [70, 17], [128, 64]]
     among_first: 5
     every_dim: 1
     first_dim: min(own, 3)
@@ -192,6 +200,21 @@ kinds:
     fill: first
     vary: each
     defer_above: 2^17
+
+  - name: shapes-like-models
+    why: Kernels are chosen by several sizes at once, and by whether they are whole tiles.
+    first_dim: &rows [128, 256, 512, 1024, 1027, 2048, 4096, 4099, 8192]
+    every_dim: &batches [1, 1, 2, 8, 32, 35, 64, 128, 131, 256, 512, 1027]
+    fit_within: 2^18
+    draw: 24
+
+  - name: views-like-models
+    why: The same, where the operands are slices or have their heads and tokens swapped.
+    every_tensor: { layout: [contiguous, contiguous, padded-rows-aligned, padded-planes, swapped-1-2] }
+    first_dim: *rows
+    every_dim: *batches
+    fit_within: 2^17
+    draw: 20
 
   - name: all-dims-larger
     why: Work is split in another way once there is enough of it.

@@ -61,8 +61,8 @@ cases:
     tensors: { a: { type: listed } }
 
   - name: tiles-of-every-type
-    why: Each type has its own tile sizes, ragged corners, and limits on rows and columns.
-    dims: { k: 1 block, "m, n": [[67, 70], [131, 33], [3, 517], [1029, 1]], b2: 1, b3: 1 }
+    why: Each type has its own tile sizes, a kernel for whole tiles, ragged corners, and limits on rows and columns.
+    dims: { k: 1 block, "m, n": [[67, 70], [131, 33], [128, 64], [3, 517], [1029, 1]], b2: 1, b3: 1 }
     tensors: { a: { type: listed, usage: weights } }
 
   - name: races-in-tiles
@@ -73,7 +73,7 @@ cases:
 
   - name: prompts
     why: With all three dims large, k is split between groups, or a library takes over.
-    dims: { k: 1280, m: 260, n: 130, b2: 1, b3: 1 }
+    dims: { k: 1280, "m, n": [[260, 130], [256, 128], [1024, 1], [1027, 4]], b2: 1, b3: 1 }
     tensors: { a: { type: [float, q4_0, q8_0, q4_K, q6_K], usage: weights } }
 
   - name: fills-in-matvecs
@@ -95,6 +95,11 @@ cases:
     tensors:
       a: { type: [f16, f32, q8_0], layout: [swapped-1-2, padded-planes, padded-rows-aligned] }
       b: { layout: [contiguous, swapped-1-2] }
+
+  - name: attention-over-a-cache
+    why: The same with a real head and a long cache, which is the rows of K and the length of V's.
+    dims: { "k, m": [[128, 512], [512, 128]], n: [1, 35], b2: 2, b3: 1, r2: [1, 4] }
+    tensors: { a: { type: f16, layout: [swapped-1-2, padded-rows-aligned] }, b: { layout: swapped-1-2 } }
 
   - name: other-activations
     why: Activations may arrive in the weights' own type, or already quantised.
@@ -125,6 +130,11 @@ cases:
     dims: { k: [4096, 14336], m: 4, n: 1, b2: 1, b3: 1 }
     tensors: { a: { type: listed, usage: weights } }
     fill: [exact, normal]
+
+  - name: long-reductions-in-batches
+    why: The same for each type's kernels for a few columns and for many.
+    dims: { k: 4352, m: 5, n: [3, 17], b2: 1, b3: 1 }
+    tensors: { a: { type: listed, usage: weights } }
 
   - name: long-reductions-in-tiles
     why: The same for the tiled path, with and without an f32 accumulator.

@@ -29,7 +29,7 @@ cases:
 
   - name: batches-of-every-type
     why: Each type's kernels have their own tile sizes, limits on tokens, and handling of a shared row.
-    dims: { k: 1 block, "m, tokens": [[67, 35], [3, 517], [259, 1]], unused: 1 }
+    dims: { k: 1 block, "m, tokens": [[67, 35], [128, 64], [3, 517], [259, 1]], unused: 1 }
     tensors: { a: { type: [float, quantized], usage: weights }, b: { shape: [k, 1, tokens] } }
 
   - name: long-reductions

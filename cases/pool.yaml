@@ -13,3 +13,9 @@ cases:
     why: Padding is neither a zero for the maximum nor, in one dim, a term of the mean.
     params: { kind: listed, p0: 1, s0: listed }
     fill: [negative, exact]
+
+  - name: large-windows
+    why: Pooling over patches, or over a whole row, has a window as large as its stride.
+    dims: { k0: [4, 7, 33], k1: [4, 7], width: 35, height: 9, channels: 2, batch: 1 }
+    params: { kind: listed, s0: [1, k0] }
+    fill: exact

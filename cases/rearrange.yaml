@@ -30,6 +30,11 @@ cases:
     params: { value: 0 }
     zero_result: true
 
+  - name: wide-margins
+    why: The padding itself outgrows a work-group, or the tensor.
+    op: PAD
+    params: { left: [[0, 0, 0, 0], [259, 35, 0, 0]], right: [[1027, 0, 0, 0], [35, 67, 9, 0]] }
+
   - name: known-swapped-dims
     why: The ROLL kernels of CUDA and Metal never read the strides.
     op: ROLL

@@ -55,6 +55,11 @@ cases:
     fill: [normal, large]
     vary: 1
 
+  - name: prompts
+    why: A whole batch of tokens is a large grid, on which a kernel may take several rows at once.
+    dims: { d: 128, heads: 2, tokens: 512, seqs: 1 }
+    params: { mode: listed }
+
   - name: rotated-window
     why: Channels before and after the rotated ones are copied.
     variants: [base, multi]

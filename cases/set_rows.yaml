@@ -25,6 +25,11 @@ cases:
     dims: { n0: 2 blocks, n2: 2, n3: 1 }
     tensors: { a: { type: [q1_0, q2_0, mxfp4, nvfp4, q2_K, q3_K, q4_K, q5_K, q6_K, tq1_0, tq2_0, iq4_xs] }, ids: { type: listed } }
 
+  - name: prompts
+    why: A batch of tokens goes into a cache whose rows hold all heads.
+    dims: { n0: 1024, written: 33, kept: 7, n2: 1, n3: 1 }
+    tensors: { a: { type: [float, q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl] } }
+
   - name: transposed-cache
     why: Without flash attention, V is stored one element to a row.
     dims: { n0: 1, written: [128, 1027], kept: 4000, n2: 1, n3: 1 }

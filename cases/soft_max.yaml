@@ -40,6 +40,12 @@ cases:
     dims: { heads: 1, r2: [1..9, 12, 32, 40], seqs: [1, 2] }
     params: { max_bias: 8, scale: 0.125 }
 
+  - name: attention-scores
+    why: Long rows of many tokens and heads share one mask.
+    dims: { n0: [768, 2051], rows: 17, heads: 1, r2: 12, seqs: 1 }
+    tensors: { mask: { type: listed } }
+    params: { max_bias: listed, scale: 0.125 }
+
   - name: one-column
     why: A row of one logit gives 1, or shares it with the sink.
     dims: { n0: 1 }

@@ -24,6 +24,18 @@ cases:
     why: Most of the best tokens have an index past 16 bits.
     dims: { n0: 151936, n1: 1, n2: 1, n3: 1 }
 
+  - name: sampling
+    why: The algorithm is chosen by both the length of the row and k.
+    op: TOP_K
+    dims: { n0: [1027, 8193], n1: [1, 9], n2: 1, n3: 1 }
+    params: { k: [16, 40, 100, 257, 1024] }
+
+  - name: long-rows-in-batches
+    why: Rows that outgrow one group are sorted as segments, or merged in passes.
+    op: ARGSORT
+    dims: { n0: [2048, 4099], n1: 9, n2: 1, n3: 1 }
+    params: { order: listed }
+
   - name: known-last-segment
     why: CUDA never wrote the last segment's offset when the rows filled their blocks exactly.
     op: ARGSORT
