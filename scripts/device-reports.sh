@@ -30,7 +30,7 @@ emulated() {
 
     echo "== $gpu"
     "$opconform" --device "emu:$gpu" --suite "$suite" --output jsonl \
-        --baseline "golden/baselines/$gpu.txt" "${bless[@]}" >"$results/$gpu-emulated.jsonl"
+        --baseline "golden/baselines/$gpu.baseline" "${bless[@]}" >"$results/$gpu-emulated.jsonl"
     # No kernel runs, so a dry run with no failure exits with 3.
     scripts/dry-run.sh "$gpu" "$opconform" --device gpu --suite quick --output jsonl \
         >"$results/$gpu-compiled.jsonl" || [ $? -eq 3 ]

@@ -45,7 +45,7 @@ jobs:
       - name: Gate on the baseline
         run: |
           chmod +x opconform
-          baseline=golden/baselines/$PROFILE.txt
+          baseline=golden/baselines/$PROFILE.baseline
           ./opconform --device "emu:$PROFILE" --suite "$(sed -n 's/^suite //p' "$baseline")" \
             --baseline "$baseline" --results "emu-$PROFILE.jsonl" --summary "$GITHUB_STEP_SUMMARY"
       - name: Write JUnit XML
@@ -79,7 +79,7 @@ jobs:
       - name: Gate on the baseline, if the GPU has one
         run: |
           chmod +x opconform
-          baseline=golden/baselines/gpu-$GPU.txt gate=()
+          baseline=golden/baselines/gpu-$GPU.baseline gate=()
           if [ -f "$baseline" ]; then gate=(--baseline "$baseline"); fi
           ./opconform --device gpu "${gate[@]}" \
             --results "gpu-$GPU.jsonl" --summary "$GITHUB_STEP_SUMMARY"

@@ -111,6 +111,19 @@ pub enum RunError {
     DeviceLost(String),
 }
 
+impl RunError {
+    /// The error when a device has no room for a case of `bytes`. A large case is a skip. A small
+    /// one fails, or a backend that leaks would turn all its later cases into skips.
+    pub fn out_of_memory(bytes: usize, cause: impl Into<String>) -> Self {
+        const LARGE: usize = 256 << 20;
+        if bytes > LARGE {
+            Unsupported("there is not enough free memory for the case".to_owned()).into()
+        } else {
+            Self::Failed(cause.into())
+        }
+    }
+}
+
 /// Something that runs programs. It does no judging.
 pub trait Backend {
     /// The device.

@@ -1,7 +1,7 @@
 //! Keeps backend buffers from one case to the next, since allocating and first touching them
 //! costs more than most kernels.
 
-use opconform_backend::{Unsupported, Usage};
+use opconform_backend::{RunError, Usage};
 
 use crate::ffi::{Buffer, BufferType};
 
@@ -23,7 +23,7 @@ impl Pool {
         kind: &BufferType,
         usage: Usage,
         size: usize,
-    ) -> Result<Buffer, Unsupported> {
+    ) -> Result<Buffer, RunError> {
         let is_alike = |idle: &(Usage, Buffer)| idle.0 == usage && idle.1.kind == *kind;
         if let Some(index) = self.idle.iter().position(is_alike) {
             let (_, buffer) = self.idle.swap_remove(index);
@@ -34,8 +34,9 @@ impl Pool {
         let roomy = size.max(SMALLEST).next_power_of_two();
         let size = if roomy <= LARGE.min(kind.max_size) { roomy } else { size };
         self.idle.retain(|(_, buffer)| buffer.size <= LARGE);
-        kind.allocate(size, usage)
-            .ok_or_else(|| Unsupported("the device cannot allocate this much memory".to_owned()))
+        kind.allocate(size, usage).ok_or_else(|| {
+            RunError::out_of_memory(size, "the device cannot allocate a small buffer")
+        })
     }
 
     /// Takes back a buffer whose tensors are no longer used.

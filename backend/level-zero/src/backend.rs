@@ -59,8 +59,7 @@ impl LevelZero {
 
     /// The error for a `failure` in `program`, which is remembered if the device is lost.
     fn give_up(&mut self, failure: Failure, program: &Program) -> RunError {
-        let error =
-            failure.for_case(program.device_bytes() as u64 > self.context.properties.memory / 4);
+        let error = failure.for_case(program.device_bytes());
         if let RunError::DeviceLost(_) = error {
             self.lost = Some(error.clone());
         }

@@ -3,7 +3,7 @@
 use std::io;
 
 use level_zero_sys::*;
-use opconform_backend::{RunError, UnknownName, Unsupported};
+use opconform_backend::{RunError, UnknownName};
 
 use crate::TableError;
 
@@ -55,18 +55,13 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    /// What it means for a case, which `is_large` if it takes much of the device's memory.
-    pub fn for_case(self, is_large: bool) -> RunError {
+    /// What it means for a case that takes `bytes` of the device's memory.
+    pub fn for_case(self, bytes: usize) -> RunError {
         match self {
             Self::Wait(call) | Self::Stuck(call) => RunError::DeviceLost(call.to_string()),
             Self::Call(call) if is_device_loss(call) => RunError::DeviceLost(call.to_string()),
-            // A driver may find out late that a large case does not fit. For a small one the same
-            // code means a fault, such as host memory that it cannot pin.
-            Self::Call(call)
-                if is_out_of_memory(call)
-                    && (is_large || call.function.starts_with("zeMemAlloc")) =>
-            {
-                Unsupported("there is not enough free memory for the case".to_owned()).into()
+            Self::Call(call) if is_out_of_memory(call) => {
+                RunError::out_of_memory(bytes, call.to_string())
             }
             other => RunError::Failed(other.to_string()),
         }

@@ -79,7 +79,7 @@ fn running_out_of_memory_costs_one_case() {
     let shortage = Sabotage { function: "zeMemAllocDevice", after: 1, result };
     let mut backend = backend();
     let verdict = shortage.during(|| check(&mut backend, PRODUCT).verdict);
-    assert_eq!(verdict, Verdict::Skip("there is not enough free memory for the case".to_owned()));
+    assert!(matches!(&verdict, Verdict::Fail(it) if it.message.contains("OUT_OF_DEVICE_MEMORY")));
     pass(&mut backend, PRODUCT);
     // With idle allocations to free, a second try succeeds.
     let larger = "NEG a=f32[9000] fill=normal seed=1";
