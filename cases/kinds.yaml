@@ -84,6 +84,14 @@ kinds:
     first_dim: min(own, 8)
     defer_above: 2^16
 
+  - name: all-operands-sliced
+    why: Every operand is a slice of one wide projection, for a batch of tokens.
+    every_tensor: { layout: padded-rows-aligned }
+    each_pair: [[128, 35]]
+    among_first: 2
+    every_dim: min(own, 2)
+    defer_above: 2^19
+
   - name: large-transposes
     why: A transposed operand goes through tiles in local memory once both its edges are long.
     each_tensor: { layout: transposed }
@@ -166,6 +174,14 @@ kinds:
     first_dim: min(own, 3)
     vary: 1
     defer_above: 2^16
+
+  - name: three-dims-in-tiles
+    why: Heads and tokens, or the three edges of a product, all outgrow a tile.
+    each_pair: [[35, 33]]
+    among_first: 4
+    every_dim: 1
+    first_dim: 128
+    defer_above: 2^19
 
   - name: two-dims-on-one-axis
     why: Two dims that share an axis of the grid, or a 16-bit index, outgrow it together.

@@ -18,7 +18,8 @@ namespace {
 const std::vector<Kind> &kinds() {
     static const auto all = [] {
         std::vector<Kind> all;
-        for (const auto &part : {addressing_faults(), arithmetic_faults(), memory_faults()}) {
+        for (const auto &part :
+             {addressing_faults(), arithmetic_faults(), memory_faults(), conjunction_faults()}) {
             all.insert(all.end(), part.begin(), part.end());
         }
         return all;

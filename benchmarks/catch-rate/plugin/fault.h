@@ -32,6 +32,7 @@ struct Kind {
 std::vector<Kind> addressing_faults();
 std::vector<Kind> arithmetic_faults();
 std::vector<Kind> memory_faults();
+std::vector<Kind> conjunction_faults();
 
 // Runs one node on ggml's CPU backend.
 void compute(ggml_tensor *node);
