@@ -72,9 +72,8 @@ pub(crate) fn reduce<T: Copy, const N: usize>(
             for chunk in chunks {
                 for (lane, &item) in chunk.iter().enumerate() {
                     let merged = merge(from_fn(|n| lanes[n][lane]), terms(item));
-                    for n in 0..N {
-                        lanes[n][lane] = merged[n];
-                    }
+                    // As a `for` loop this is unrolled too early, and then does not vectorise.
+                    (0..N).for_each(|n| lanes[n][lane] = merged[n]);
                 }
             }
         },

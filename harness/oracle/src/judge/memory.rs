@@ -66,6 +66,11 @@ impl<'a> Memory<'a> {
         self.computed = Some((view.dtype, places));
     }
 
+    /// Frees the results' elements, which no op will read before the next transfer.
+    pub fn forget_results(&mut self) {
+        self.computed = None;
+    }
+
     /// Checks that nothing but results has changed. From here on the bytes read are the truth.
     pub fn read_back(
         &mut self,

@@ -122,6 +122,12 @@ impl<'a> Judge<'a> {
                 self.closeness = self.closeness.into_iter().chain(closeness).reduce(f64::max)
             }));
         }
+        for &src in call.srcs.iter().flatten() {
+            let buffer = self.program[src].buffer;
+            if !self.future(buffer, later).0 {
+                self.memory[buffer.0].forget_results();
+            }
+        }
         verdict
     }
 
