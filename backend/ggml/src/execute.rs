@@ -17,7 +17,7 @@ use opconform_backend::{DType, GraphTime, HostMemory, RunError, Unsupported, Usa
 pub use self::backward::Backward;
 use crate::{
     OpenError,
-    ffi::{Buffer, BufferType, Context, Device, Handle, Stream},
+    ffi::{Buffer, BufferType, Context, Device, Handle, Stream, survive},
     plan::Plan,
     pool::Pool,
     schedule::{Action, Chunk, Memory, Piece, Schedule, Target},
@@ -70,7 +70,10 @@ impl<'a> Instance<'a> {
         let (api, nodes) = (&session.device.api, plan.script.nodes());
         let context = Context::new(api, nodes + plan.program.buffers.len(), plan.graphs(), nodes)
             .ok_or_else(|| Unsupported("ggml cannot allocate a context".to_owned()))?;
-        let tensors = plan.script.run(api, &context)?;
+        let tensors = survive(|| plan.script.run(api, &context)).map_err(|message| {
+            let rule = message.split_once(": ").map_or(message.as_str(), |(_, rule)| rule);
+            Unsupported(format!("cannot be built: {rule}"))
+        })??;
         let instance = Self { session, plan, repacking, context, tensors, chunks: Vec::new() };
         instance.check_results()?;
         Ok(instance)

@@ -101,7 +101,7 @@ impl<'a> Schedule<'a> {
             owners[owner.buffer.0].push(owner);
         }
         for (buffer, owners) in owners.iter().enumerate() {
-            schedule.add_buffer(BufferId(buffer), owners, memory);
+            schedule.add_buffer(BufferId(buffer), owners, memory)?;
         }
         schedule.setup.extend(plan.views.iter().copied().map(Action::InitView));
         let steps = plan.stages.iter().map(|stage| schedule.action(stage));
@@ -116,11 +116,21 @@ impl<'a> Schedule<'a> {
         })
     }
 
-    fn add_buffer(&mut self, id: BufferId, owners: &[&Owner], memory: &impl Memory) {
+    fn add_buffer(
+        &mut self,
+        id: BufferId,
+        owners: &[&Owner],
+        memory: &impl Memory,
+    ) -> Result<(), Unsupported> {
         let buffer = self.plan.program[id];
         let (mut padding, mut reach) = (0, 0);
         for owner in owners {
             let (end, wanted) = (owner.view.end(), memory.padding(buffer.usage, owner.node));
+            if wanted > 0 && end < buffer.size && !owner.view.dtype.is_quantized() {
+                let rule =
+                    "the backend keeps scratch space where the case has bytes after a result";
+                return Err(Unsupported(rule.to_owned()));
+            }
             padding = padding.max(wanted.saturating_sub(buffer.size.saturating_sub(end)));
             reach = reach.max(end + wanted);
         }
@@ -138,6 +148,7 @@ impl<'a> Schedule<'a> {
             self.setup.push(Action::Clear { chunk, offset: payload + buffer.size, len: padding });
         }
         self.sites.push(Site { chunk, payload, padding });
+        Ok(())
     }
 
     /// Finds room for a guard band and `extent` more bytes, and returns where the band ends.

@@ -154,7 +154,7 @@ macro_rules! tuple_arguments {
                 let ($($item,)*) = self;
                 // SAFETY: the caller vouches for the signature and the tensors.
                 unsafe {
-                    mem::transmute::<Untyped, unsafe extern "C" fn(Handle, $($T::C),*) -> _>(f)(
+                    mem::transmute::<Untyped, unsafe extern "C-unwind" fn(Handle, $($T::C),*) -> _>(f)(
                         first, $($item.value(_t)),*
                     )
                 }
@@ -164,7 +164,7 @@ macro_rules! tuple_arguments {
                 let ($($item,)*) = self;
                 // SAFETY: the caller vouches for the signature and the tensors.
                 unsafe {
-                    mem::transmute::<Untyped, unsafe extern "C" fn(Handle, $($T::C),*)>(f)(
+                    mem::transmute::<Untyped, unsafe extern "C-unwind" fn(Handle, $($T::C),*)>(f)(
                         first, $($item.value(_t)),*
                     )
                 }

@@ -1,6 +1,6 @@
 //! ggml's messages and aborts.
 //!
-//! A kernel's launcher aborts on a layout that it cannot take, before it has done any harm. A new
+//! A graph builder or a kernel's launcher aborts on a layout that it cannot take, before it has done any harm. A new
 //! process costs a GPU context, far more than the case did, so such an abort can be survived: the
 //! callback unwinds through ggml's frames, whose destructors release what they held.
 
@@ -19,19 +19,19 @@ use super::api::text;
 thread_local! {
     /// Whether this thread is inside [`survive`].
     static SURVIVING: Cell<bool> = const { Cell::new(false) };
-    /// The first error that this thread has logged since it last entered or left [`survive`].
-    static FIRST_ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// The errors that this thread has logged since it last entered or left [`survive`].
+    static ERRORS: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
 /// Calls `work`, and returns ggml's message if it aborts on this thread. An abort on another
 /// thread, or one that follows a driver's error, still ends the process.
-pub(super) fn survive<V>(work: impl FnOnce() -> V) -> Result<V, String> {
-    FIRST_ERROR.set(None);
+pub fn survive<V>(work: impl FnOnce() -> V) -> Result<V, String> {
+    ERRORS.take();
     // Microsoft's compiler assumes that C functions do not unwind, and would skip destructors.
     SURVIVING.set(cfg!(unix));
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     SURVIVING.set(false);
-    FIRST_ERROR.set(None);
+    ERRORS.take();
     outcome.map_err(|message| message.downcast().map_or_else(|_| "a panic".into(), |it| *it))
 }
 
@@ -50,29 +50,29 @@ pub(super) extern "C" fn log(level: c_int, message: *const c_char, _: *mut c_voi
         let _ = io::stderr().write_all(message.as_bytes());
         if level == ERROR {
             // ggml also logs from exit handlers, when this thread's variables are gone.
-            let _ = FIRST_ERROR.try_with(|first| first.replace(first.take().or(Some(message))));
+            let _ = ERRORS.try_with(|errors| errors.borrow_mut().push_str(&message));
         }
     }
 }
 
 /// Prints why ggml is about to abort, in place of its own handler, which starts a debugger.
 pub(super) extern "C-unwind" fn on_abort(message: *const c_char) {
-    let logged = FIRST_ERROR.try_with(RefCell::take).ok().flatten();
+    let logged = ERRORS.try_with(RefCell::take).unwrap_or_default();
     // SAFETY: ggml passes a terminated string.
-    let message = explain(&unsafe { text(message) }, logged.as_deref());
+    let message = explain(&unsafe { text(message) }, &logged);
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
     // An abort in a destructor, while this one unwinds, must not unwind again.
-    if SURVIVING.replace(false) && logged.is_none() && !blames_driver(&message) {
+    if SURVIVING.replace(false) && logged.is_empty() && !blames_driver(&message) {
         panic::resume_unwind(Box::new(message));
     }
 }
 
 /// The message without the folder that ggml was built in, which would make the same fault read
 /// differently everywhere. A bare "CUDA error" gets the cause that was `logged` before it.
-fn explain(message: &str, logged: Option<&str>) -> String {
+fn explain(message: &str, logged: &str) -> String {
     let Some((place, what)) = message.trim_end().split_once(": ") else { return message.into() };
     let file = place.rsplit(['/', '\\']).next().unwrap_or(place);
-    let what = logged.filter(|logged| logged.starts_with(what)).map_or(what, str::trim_end);
+    let what = logged.lines().find(|line| line.starts_with(what)).unwrap_or(what);
     format!("{file}: {what}")
 }
 
@@ -115,8 +115,8 @@ mod tests {
 
     #[test]
     fn a_bare_error_gets_its_logged_cause() {
-        let explained = |logged| explain("/src/ggml-cuda.cu:109: CUDA error", Some(logged));
-        assert_eq!(explained("CUDA error: bad\n"), "ggml-cuda.cu:109: CUDA error: bad");
+        let explained = |logged| explain("/src/ggml-cuda.cu:109: CUDA error", logged);
+        assert_eq!(explained("PAD failed\nCUDA error: bad\n"), "ggml-cuda.cu:109: CUDA error: bad");
         assert_eq!(explained("something else\n"), "ggml-cuda.cu:109: CUDA error");
     }
 }

@@ -18,7 +18,7 @@ use crate::{OpenError, version::Version};
 pub type Handle = NonNull<c_void>;
 
 /// A function whose signature only its caller knows.
-pub type Untyped = unsafe extern "C" fn();
+pub type Untyped = unsafe extern "C-unwind" fn();
 
 /// `struct ggml_init_params`.
 #[repr(C)]

@@ -8,7 +8,7 @@ mod device;
 mod library;
 mod memory;
 
-pub use abort::is_builder_abort;
+pub use abort::{is_builder_abort, survive};
 pub use api::{Api, Handle, Untyped, text};
 pub use device::{Device, Stream};
 pub use library::Library;
