@@ -32,8 +32,8 @@ pub const OPS: &[Op] = &[
         )],
         ..moving("TRI", triangle_result, triangle)
     },
-    causal_mask("DIAG_MASK_INF", |call, out| mask_future(call, out, f64::NEG_INFINITY)),
-    causal_mask("DIAG_MASK_ZERO", |call, out| mask_future(call, out, 0.0)),
+    causal_mask("DIAG_MASK_INF", |call, out| mask_future(call, out, hidden(call))),
+    causal_mask("DIAG_MASK_ZERO", |call, out| mask_future(call, out, Approx::ZERO)),
 ];
 
 const fn causal_mask(name: &'static str, reference: fn(&Inputs, &Output)) -> Op {
@@ -53,8 +53,8 @@ const fn moving(
     Op { fill: fill_moved, ..Op::new(name, &["a"], result, reference) }
 }
 
-fn constant_piece(out: &Output, index: Shape, value: f64, len: usize) -> usize {
-    out.put(index, &vec![Approx::exact(value); len]);
+fn constant_piece(out: &Output, index: Shape, value: Approx, len: usize) -> usize {
+    out.put(index, &vec![value; len]);
     len
 }
 
@@ -63,7 +63,7 @@ fn constant_piece(out: &Output, index: Shape, value: f64, len: usize) -> usize {
 fn band(
     call: &Inputs,
     out: &Output,
-    rest: f64,
+    rest: Approx,
     kept: impl Fn(Shape) -> std::ops::Range<usize> + Sync + Send,
     source: impl Fn(Shape) -> Shape + Sync + Send,
 ) {
@@ -130,7 +130,7 @@ fn pad(call: &Inputs, out: &Output) {
         false if (1..4).all(|dim| span(dim).contains(&index[dim])) => span(0),
         false => 0..0,
     };
-    band(call, out, 0.0, kept, |index| wrapped(index, left, a.ne));
+    band(call, out, Approx::ZERO, kept, |index| wrapped(index, left, a.ne));
 }
 
 fn reflected(call: &Signature) -> Inferred {
@@ -168,7 +168,7 @@ fn rolled(call: &Signature) -> Inferred {
 
 fn roll(call: &Inputs, out: &Output) {
     let shift = call.params.ints("shift");
-    band(call, out, 0.0, |_| 0..out.ne[0], |index| wrapped(index, shift, out.ne));
+    band(call, out, Approx::ZERO, |_| 0..out.ne[0], |index| wrapped(index, shift, out.ne));
 }
 
 fn diagonal_result(call: &Signature) -> Inferred {
@@ -178,7 +178,7 @@ fn diagonal_result(call: &Signature) -> Inferred {
 }
 
 fn diagonal(call: &Inputs, out: &Output) {
-    band(call, out, 0.0, |[_, row, ..]| row..row + 1, |[i0, _, i2, i3]| [i0, 0, i2, i3]);
+    band(call, out, Approx::ZERO, |[_, row, ..]| row..row + 1, |[i0, _, i2, i3]| [i0, 0, i2, i3]);
 }
 
 fn triangle_result(call: &Signature) -> Inferred {
@@ -195,11 +195,21 @@ fn triangle(call: &Inputs, out: &Output) {
         "lower_diag" => 0..row + 1,
         _ => 0..row,
     };
-    band(call, out, 0.0, kept, |index| index);
+    band(call, out, Approx::ZERO, kept, |index| index);
+}
+
+/// -inf. Fast maths may assume that there are no infinities, so the lowest f32 may stand in for it
+/// there: the two are all that this range rounds to.
+fn hidden(call: &Inputs) -> Approx {
+    let past_f32 = 2f64.powi(f32::MAX_EXP);
+    match call.precision.maths {
+        opconform_backend::Maths::Strict => Approx::exact(f64::NEG_INFINITY),
+        _ => Approx::exact(-past_f32).widen(past_f32 - f64::from(f32::MAX)),
+    }
 }
 
 /// Row `r` keeps its first `n_past + r + 1` elements, and the others become `rest`.
-fn mask_future(call: &Inputs, out: &Output, rest: f64) {
+fn mask_future(call: &Inputs, out: &Output, rest: Approx) {
     let past = call.params.size("n_past");
     band(call, out, rest, |[_, row, ..]| 0..past + row + 1, |index| index);
 }

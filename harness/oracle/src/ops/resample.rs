@@ -23,11 +23,17 @@ fn result(call: &Signature) -> Inferred {
     Ok((dtype, call.dst_ne.unwrap_or(ne)))
 }
 
-/// The source of position `at`, by exact arithmetic and by f32's. They differ only on a boundary,
-/// where either is right.
-fn nearest(at: usize, from: usize, to: usize) -> [usize; 2] {
+/// The sources that position `at` may take, the exact one first. There is a second only on a
+/// boundary, which an f32 division may miss, and never for a whole factor or a power of two.
+fn nearest(at: usize, from: usize, to: usize) -> Vec<usize> {
     let exact = (at as u128 * from as u128 / to as u128) as usize;
-    [exact, ((at as f32 / (to as f32 / from as f32)) as usize).min(from - 1)]
+    if to.is_multiple_of(from) || (from.is_multiple_of(to) && (from / to).is_power_of_two()) {
+        return vec![exact];
+    }
+    let position = at as f64 / (Approx::exact(to as f64) / from as f64);
+    let ends = [position.value - position.error, position.value + position.error];
+    let others = ends.into_iter().map(|end| (end as usize).min(from - 1));
+    [exact].into_iter().chain(others.filter(|&source| source != exact)).collect()
 }
 
 fn triangle(distance: Approx) -> Approx {
@@ -78,9 +84,10 @@ fn reference(call: &Inputs, out: &Output) {
             .map(move |at| taps(call, at, a.ne[dim], out.ne[dim]))
     };
     let (columns, rows): (Vec<_>, Vec<_>) = (along(0).collect(), along(1).collect());
+    let sources: [Vec<_>; 4] = std::array::from_fn(|dim| {
+        (0..out.ne[dim]).map(|at| nearest(at, a.ne[dim], out.ne[dim])).collect()
+    });
     out.elements(|index| {
-        let sources: [_; 4] =
-            std::array::from_fn(|dim| nearest(index[dim], a.ne[dim], out.ne[dim]));
         let sample = |source @ [_, _, i2, i3]: Shape| {
             if !interpolates {
                 return image[source];
@@ -88,7 +95,9 @@ fn reference(call: &Inputs, out: &Output) {
             let pairs = itertools::iproduct!(&rows[index[1]], &columns[index[0]]);
             pairs.map(|(&(y, down), &(x, across))| image[[x, y, i2, i3]] * across * down).sum()
         };
-        let (exact, rounded) = (sources.map(|source| source[0]), sources.map(|source| source[1]));
-        if exact == rounded { sample(exact) } else { sample(rounded).or(sample(exact)) }
+        let [s0, s1, s2, s3] = std::array::from_fn(|dim| &sources[dim][index[dim]]);
+        let samples = itertools::iproduct!(s0, s1, s2, s3)
+            .map(|(&i0, &i1, &i2, &i3)| sample([i0, i1, i2, i3]));
+        samples.reduce(Approx::or).unwrap_or(Approx::ANY)
     });
 }

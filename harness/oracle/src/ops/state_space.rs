@@ -1,9 +1,15 @@
 //! Mamba's two ops: a short causal convolution, and the selective scan.
 
+use opconform_backend::Format;
+
 use super::{
     prelude::*,
     recurrence::{At, Recurrence, moderate},
 };
+use crate::reference::Rounding;
+
+/// Past this many tokens, Mamba 2's scan may be done as matrix products over chunks of them.
+const SHORTEST_CHUNK: usize = 64;
 
 pub const OPS: &[Op] = &[
     Op::new("SSM_CONV", &["x", "kernel"], convolved, convolve),
@@ -78,9 +84,23 @@ fn scanned(call: &Signature) -> Inferred {
     Ok((DType::F32, [recurrence(x.ne, state.ne, snapshots).len(), 1, 1, 1]))
 }
 
+/// The format of the factors in those products, if they may be used and are coarser than f32.
+fn chunk_format(call: &Inputs) -> Option<Rounding> {
+    let ([_, x, _, a], format) = (call.srcs.first(), call.precision.f32_products);
+    let is_chunked = a.ne[0] == 1 && x.ne[2] > SHORTEST_CHUNK && format != Format::F32;
+    // CUDA holds some factors as f16, and leaves the others to tf32.
+    is_chunked.then(|| Rounding { floor: Rounding::F16.floor, ..Rounding::of(format) })
+}
+
 fn scan(call: &Inputs, out: &Output) {
     let ([states, x, dt, a, b, c, ids], maths) = (call.srcs.first(), call.maths());
     let (ids, [size, width, heads, _]) = (ids.indices(states.ne[3]).items, states.ne);
+    let chunks = chunk_format(call);
+    // Both factors are rounded, and in a chunk so is a third: the decayed product of `b` and `c`.
+    let coarsened = |factors: [Approx; 2], format: Rounding| {
+        let [b, x] = factors.map(Approx::magnitude);
+        3.0 * format.unit * b * x + format.floor * (b + x)
+    };
     let initial = |at: At| match ids[at.sequence] {
         Some(id) => (0..width).flat_map(|row| states.row([0, row, at.head, id])).collect(),
         None => vec![Approx::ANY; size * width],
@@ -93,9 +113,12 @@ fn scan(call: &Inputs, out: &Output) {
         let (b, c) = (b.row(group), c.row(group));
         let channel = |(row, x): (&mut [Approx], Approx)| {
             for (s, &decay, &b) in itertools::izip!(&mut *row, decay.iter().cycle(), &b) {
-                *s = *s * decay + b * (x * step);
+                let rounding = chunks.map_or(0.0, |format| coarsened([b, x * step], format));
+                *s = *s * decay + (b * (x * step)).widen(rounding);
             }
-            Approx::dot(row, &c)
+            let readout =
+                |format| row.iter().zip(&c).map(move |(&s, &c)| coarsened([s, c], format));
+            Approx::dot(row, &c).widen(chunks.into_iter().flat_map(readout).sum())
         };
         state
             .chunks_mut(size)

@@ -54,6 +54,8 @@ struct WeightRow {
     grid: f64,
     /// The relative and the absolute error of decoding.
     decoding: [f64; 2],
+    /// The largest weight that one unit of a truncated integer sum stands for.
+    truncated_unit: f64,
 }
 
 /// Rows of activations, each of which gives one column of the result.
@@ -70,6 +72,8 @@ struct ActivationRow {
     inherited: Norms,
     grid: f64,
     terms: f64,
+    /// The sum of the steps of its 8-bit blocks.
+    steps: f64,
     /// Whether the signs are mixed, so that rounding errors cancel as in a random walk.
     balanced: bool,
 }
@@ -101,6 +105,18 @@ fn inherited(operand: &Operand, index: Shape) -> Norms {
         true => Norms::default(),
         false => Norms::of_each(&operand.row(index), |x| x.error),
     }
+}
+
+/// The sub-scales of these types are fractions. CUDA applies them to the integer sum of each 32
+/// terms, and drops what is less than one unit: the block's f16 scale times the activations' step.
+fn truncated_unit(operand: &Operand, index: Shape) -> f64 {
+    let dtype = operand.dtype;
+    if !matches!(dtype, DType::IQ2_XXS | DType::IQ2_XS | DType::IQ2_S | DType::IQ3_XXS) {
+        return 0.0;
+    }
+    let bytes = operand.bytes(index, operand.ne[0]).unwrap_or_default();
+    let scale = |block: &[u8]| half::f16::from_le_bytes([block[0], block[1]]).to_f64().abs();
+    bytes.chunks_exact(dtype.block_bytes()).map(scale).fold(0.0, f64::max)
 }
 
 /// Adds to the magnitude of each value the offset of its run.
@@ -171,7 +187,8 @@ impl Product {
         }
         let mut sizes = vec![0.0; runs * RUN];
         let rows = values.chunks_exact(k).enumerate().map(|(number, row)| {
-            let inherited = inherited(operand, element_index(operand.ne, start + number * k));
+            let index = element_index(operand.ne, start + number * k);
+            let inherited = inherited(operand, index);
             let offsets = &mut all_offsets[number * runs..][..runs];
             if runs > 0 && !operand.is_stored() {
                 offsets.fill(simd::largest(row, 0.0, f64::abs) + inherited.max);
@@ -185,7 +202,15 @@ impl Product {
             let size = Norms::of(size);
             let decoding = self
                 .decoding(size.max + inherited.max, if inherited.max > 0.0 { 0.0 } else { grid });
-            bytemuck::cast(WeightRow { size, largest_offset, inherited, grid, decoding })
+            let truncated_unit = truncated_unit(operand, index);
+            bytemuck::cast(WeightRow {
+                size,
+                largest_offset,
+                inherited,
+                grid,
+                decoding,
+                truncated_unit,
+            })
         });
         Weights { rows: Columns::of(rows), values }
     }
@@ -227,16 +252,26 @@ impl Product {
                     |_, b| format.apply(Approx::exact(b).widen(earlier)).error - earlier,
                 );
             }
+            let mut steps = 0.0;
             for &len in self.blocks {
                 let blocks = row.chunks(len).zip(errors.chunks_mut(len));
-                blocks.for_each(|(block, errors)| {
+                let each = blocks.map(|(block, errors)| {
                     allow_8_bits(block, inherited.max, self.activations.largest, errors)
                 });
+                steps = larger(steps, each.sum());
             }
             let [sum, not_zero] = simd::totals(row, |b| [b, if b != 0.0 { 1.0 } else { 0.0 }]);
             let terms = if inherited.max > 0.0 { k as f64 } else { not_zero };
             let balanced = sum.abs() <= DEVIATIONS * size.l2;
-            ActivationRow { size, rounding: Norms::of(&errors), inherited, grid, terms, balanced }
+            ActivationRow {
+                size,
+                rounding: Norms::of(&errors),
+                inherited,
+                grid,
+                terms,
+                steps,
+                balanced,
+            }
         });
         Activations { rows: rows.collect(), values }
     }
@@ -311,20 +346,21 @@ fn bound(accumulator: Rounding, value: f64, w: &WeightRow, b: &ActivationRow) ->
         + accumulator.unit * roundings.sqrt() * (value.abs() + length)
         + floor;
     let error = select(b.balanced, worst.min(DEVIATIONS * (deviation - floor) + floor), worst);
+    let truncation = w.truncated_unit * b.steps;
     [
-        select(overflows, f64::INFINITY, select(is_exact, 0.0, error)),
-        select(overflows | is_exact | !b.balanced, f64::INFINITY, deviation),
+        select(overflows, f64::INFINITY, select(is_exact, 0.0, error) + truncation),
+        select(overflows | is_exact | !b.balanced, f64::INFINITY, deviation + truncation),
     ]
 }
 
 /// Raises `errors` to what quantising `block` to 8 bits can cost. Its values may be off by
-/// `inherited` already, and its step and sum overflow past `range`.
-fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) {
+/// `inherited` already, and its step and sum overflow past `range`. Returns the step.
+fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) -> f64 {
     let merge = |a: [f64; 2], b: [f64; 2]| [larger(a[0], b[0]), a[1] + b[1]];
     let [largest, sum] = simd::reduce(block, [0.0; 2], |b| [b.abs(), b], merge);
     let step = (largest + inherited) / 127.0;
     if step == 0.0 {
-        return;
+        return step;
     }
     let per_step = step.recip();
     let off_step = |b: f64| (b * per_step + ROUNDER - ROUNDER - b * per_step).abs();
@@ -341,4 +377,5 @@ fn allow_8_bits(block: &[f64], inherited: f64, range: f64, errors: &mut [f64]) {
     simd::combine(errors, block, |error, b| {
         error.max(quantising + relative * (b.abs() + quantising + inherited) + overflow)
     });
+    step
 }
