@@ -61,7 +61,9 @@ impl Footprint {
         let kept = calls.iter().enumerate().map(|(at, &(call, _))| {
             kept_for(program, call, calls[at + 1..].iter().map(|&(later, _)| later))
         });
-        let filling = program.tensors[..case.inputs.len()].iter().map(|input| {
+        // Floats may be made a whole row at a time, in f64.
+        let inputs = program.tensors[..case.inputs.len()].iter();
+        let filling = inputs.filter(|input| input.view.dtype.is_float()).map(|input| {
             let rows = size_of::<f64>() * input.view.ne[0] * input.view.rows().min(THREADS);
             // Neither the device's copy nor the one that is read back exists yet.
             rows.saturating_sub(2 * program[input.buffer].size) as u64

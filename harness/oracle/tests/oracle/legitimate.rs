@@ -36,12 +36,13 @@ fn assert_all_pass(cases: impl IntoIterator<Item = String>) {
         let (order, fused) = manners.next().unwrap();
         let arithmetic = Arithmetic { precision, order, fused };
         let id = format!("{case} fill={fill} seed={seed}");
+        let has_large_mean = case.contains("[1,") || matches!(fill, Fill::Negative | Fill::Large);
         match Simulated::new(arithmetic, None).verdict(&id, &precision) {
             Verdict::Pass { .. } => {}
             // Only a format narrower than f32 can overflow on these fills.
             Verdict::Skip(_) if precision != STRICT => {}
-            // One element has no variance, and computed in one pass its error can exceed epsilon.
-            Verdict::Skip(_) if case.starts_with("NORM a=f32[1,") => {}
+            // Where the mean dwarfs the deviation, a variance taken in one pass may be all error.
+            Verdict::Skip(_) if case.starts_with("NORM ") && has_large_mean => {}
             Verdict::Fail(failure) => {
                 let number = seed % PRECISIONS.len();
                 alarms.push(format!("{id}, precision {number}, {order:?}: {}", failure.message));
