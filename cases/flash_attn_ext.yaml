@@ -37,6 +37,12 @@ cases:
       group: 2
     fill: [exact, normal]
 
+  - name: logits-of-each-head-size
+    why: A lost channel of Q or K shows only if few positions share the weight, and none is masked.
+    dims: { "dk, dv": *heads, kv: [5, 256], tokens: [1, 5], kv_heads: 1, group: 4 }
+    tensors: { mask: { present: false } }
+    fill: [ternary, dominant]
+
   - name: cache-types
     why: Each pair of types for K and V is another kernel, which needs a cache padded to 256.
     dims: { dk: 128, kv: 256, tokens: [1, 3], kv_heads: 1 }
@@ -116,7 +122,7 @@ cases:
   - name: long-contexts
     why: A long cache is split between groups, whose partial results are merged by their maxima.
     dims: { dk: [64, 128], kv: [1024, 8192], tokens: 1, kv_heads: 1, group: 4 }
-    tensors: { sinks: { present: listed } }
+    tensors: { k: { type: [f16, q8_0] }, sinks: { present: listed } }
     fill: [exact, dominant]
 
   - name: ragged-long-contexts
