@@ -236,20 +236,24 @@ def run_peer(command: Command, args: argparse.Namespace) -> dict[int, Run]:
     return runs
 
 
+def rerun(output: str, args: argparse.Namespace, folder: Path) -> tuple[str, Command]:
+    """The peer's output as a result file, and the command that runs its cases."""
+    log, cases = folder / "peer.log", folder / "peer.jsonl"
+    log.write_text(output)
+    imported = completed(run([args.opconform, "import", log]), "import").stdout
+    cases.write_text(imported)
+    command = [args.opconform, "--ggml", args.ggml, "-b", args.device, "--rerun", cases]
+    return imported, command + ["--output", "jsonl", "--shrink", 0, "--kernel-time"]
+
+
 def compare(op: str, args: argparse.Namespace, folder: Path) -> Comparison | None:
     peer = [args.peer or args.ggml / "test-backend-ops", "-b", args.device]
     step = args.sample.get(op, 1)
     runs = run_peer([*peer, "-o", op if step == 1 else sample(peer, op, step)], args)
     if not runs:
         return None
-    log, cases = folder / "peer.log", folder / "peer.jsonl"
-    log.write_text(next(iter(runs.values())).stdout)
-    imported = completed(run([args.opconform, "import", log]), "import").stdout
-    cases.write_text(imported)
-    own = measured(
-        [args.opconform, "--ggml", args.ggml, "-b", args.device, "--rerun", cases]
-        + ["--output", "jsonl", "--shrink", 0, "--kernel-time"]
-    )
+    imported, command = rerun(next(iter(runs.values())).stdout, args, folder)
+    own = measured(command)
     kernels = re.search(r"kernels took ([\d.]+) s", own.stderr)
     return Comparison(
         op=op if step == 1 else f"{op}, 1 in {step}",
@@ -302,6 +306,10 @@ def against_peer(args: argparse.Namespace, folder: Path) -> None:
             lost.append(op)
     if rows:
         print_totals(rows)
+        _, command = rerun("".join(row.best.stdout for row in rows), args, folder)
+        together = completed(timed(command), "opconform")
+        ran, _ = count(together.stdout)
+        print(f"All {ran} cases in one run of opconform: {together.seconds:.2f} s.")
     if lost:
         sys.exit(f"the peer did not finish {', '.join(lost)}")
 
