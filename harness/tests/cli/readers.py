@@ -111,11 +111,13 @@ def large_page() -> None:
 
 
 def markup() -> None:
+    # An op's name is read in any letter case, and shown in capitals.
+    op = MARKUP.upper()
     with browser() as tab:
         panel = open_report(tab)
         expect(panel.locator(".command code")).to_have_text(MARKUP)
-        cell(tab, MARKUP, 0).click()
-        expect(panel.locator("h2")).to_have_text(f"{MARKUP} on {MARKUP}")
+        cell(tab, op, 0).click()
+        expect(panel.locator("h2")).to_have_text(f"{op} on {MARKUP}")
         expect(panel.locator(".list code")).to_have_text(MARKUP)
         expect(tab.locator("img")).to_have_count(0)
 
@@ -123,8 +125,8 @@ def markup() -> None:
         rendered = (
             MarkdownIt("commonmark").enable("table").render(Path(name).read_text())
         )
-        assert not re.search("<(img|a|!--|/script)", rendered), rendered
-        assert f"<td>{MARKUP}</td>" in html.unescape(rendered), rendered
+        assert not re.search("(?i)<(img|a|!--|/script)", rendered), rendered
+        assert f"<td>{op}</td>" in html.unescape(rendered), rendered
 
     tests = [test for suite in JUnitXml.fromfile("junit") for test in suite]
     assert [test.result[0].message for test in tests] == [MARKUP, MARKUP]
