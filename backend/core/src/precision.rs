@@ -62,7 +62,7 @@ pub struct Precision {
     pub maths: Maths,
     /// Whether subnormal f32 values may be read and written as zero.
     pub flush_to_zero: bool,
-    /// Whether element-wise ops on f16 tensors may do every step in f16.
+    /// Whether element-wise ops on f16 or bf16 tensors may do every step in that type.
     pub half_arithmetic: bool,
     /// Whether GELU may come from a table that is indexed by, and holds, f16.
     pub gelu_table: bool,

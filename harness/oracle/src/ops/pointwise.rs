@@ -1,4 +1,4 @@
-//! What the element-wise families share: activation functions, and arithmetic in f16.
+//! What the element-wise families share: activation functions, and arithmetic in 16 bits.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
@@ -9,19 +9,19 @@ use crate::reference::{Rounding, UNIT};
 #[derive(Clone, Copy)]
 pub struct Pointwise {
     maths: Maths,
-    in_half: bool,
+    /// The 16-bit format in which every step may be done, if there is one.
+    half: Option<Rounding>,
 }
 
 impl Pointwise {
     pub fn new(call: &Inputs, out: &Output) -> Self {
-        Self {
-            maths: call.maths(),
-            in_half: call.precision.half_arithmetic && out.dtype == DType::F16,
-        }
+        let in_half =
+            call.precision.half_arithmetic && matches!(out.dtype, DType::F16 | DType::BF16);
+        Self { maths: call.maths(), half: in_half.then(|| Rounding::storing(out.dtype)) }
     }
 
-    /// `f` of `x`. If every step may be in f16, the formula's own error grows by the ratio of the
-    /// unit round-offs, and a factor that leaves the normal range of f16 may become zero.
+    /// `f` of `x`. If every step may be in 16 bits, the formula's own error grows by the ratio of
+    /// the unit round-offs, and a factor that leaves the format's normal range may become zero.
     #[inline]
     pub fn apply<const N: usize>(
         self,
@@ -29,12 +29,10 @@ impl Pointwise {
         f: impl Fn(Maths, [Approx; N]) -> Approx,
     ) -> Approx {
         let y = f(self.maths, x);
-        if !self.in_half || y.error == 0.0 {
-            return y;
-        }
+        let Some(half) = self.half.filter(|_| y.error != 0.0) else { return y };
         let own = f(Maths::HOST, x.map(|x| Approx::exact(x.value))).error;
         let factors: f64 = x.iter().map(|x| 1.0 + x.magnitude()).product();
-        y.widen(own * Rounding::F16.unit / UNIT + factors / Rounding::F16.largest)
+        y.widen(own * half.unit / UNIT + factors / half.largest)
     }
 }
 
